@@ -19,13 +19,13 @@ MESSAGES = 1000
 CASES_IN_A_SHARD = 100
 
 
-def count_cases(spec: str, shard: int) -> int:
+def count_cases(shard: int) -> int:
     return CASES_IN_A_SHARD
 
 
 def run_empty_shards(runner: Runner, shards: int) -> int:
     work = importlib.import_module("runner").count_cases  # under a name that workers can import
-    return sum(runner.results(Job("empty", work, "{}", shards, shards * CASES_IN_A_SHARD)))
+    return sum(runner.results(Job("empty", "empty", work, shards, shards * CASES_IN_A_SHARD)))
 
 
 def verify(runner: Runner) -> dict:

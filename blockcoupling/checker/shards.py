@@ -5,7 +5,7 @@ import random
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -78,7 +78,8 @@ def run_plan(claim: Claim, plan: Plan, chosen: Sequence[int], runner: Runner) ->
         "chosen": None if whole else chosen,
     }
     expected = plan.cases * len(chosen) // plan.starts[-1]
-    job = Job("checking cases", plan.work, json.dumps(spec), len(chosen), expected)
+    text = json.dumps(spec)
+    job = Job("checking cases", ["check", text], partial(plan.work, text), len(chosen), expected)
     covered = 0
     for number, result in zip(chosen, runner.results(job), strict=True):
         require(result["shard"] == number, "the runner returned the result of another shard")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -65,7 +65,9 @@ def missed_budgets(problem: Problem, budgets: Budgets, runner: Runner) -> list[C
     limits = [list(map(exact_text, row)) for row in family_budgets(problem, budgets)]
     spec = json.dumps({"problem": problem.to_json(), "budgets": limits})
     shards = flow_shards(problem)
-    job = Job("couplings", shard_of_misses, spec, len(shards), shards.cases)
+    job = Job(
+        "couplings", ["flow", spec], partial(shard_of_misses, spec), len(shards), shards.cases
+    )
     worst: dict[tuple[object, ...], Cut] = {}
     for found in runner.results(job):
         for cut in map(Cut.from_json, found):

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,9 @@ def worst_cuts(problem: Problem, runner: Runner, *, settle_ties: bool) -> list[C
     kernels, shards = _set_up(spec)
     # For each family and measure: the highest score, its case, and the shards that come close.
     peaks: list[list[_Peak]] = [[] for _ in kernels]
-    job = Job("lower bounds", shard_of_peaks, spec, len(shards), shards.cases)
+    job = Job(
+        "lower bounds", ["peaks", spec], partial(shard_of_peaks, spec), len(shards), shards.cases
+    )
     for shard, found in enumerate(runner.results(job)):
         index = shards.family_index(shard)
         peaks[index] = peaks[index] or [_Peak(score, choice, {}) for score, choice in found]
@@ -43,7 +45,11 @@ def worst_cuts(problem: Problem, runner: Runner, *, settle_ties: bool) -> list[C
         close = sorted({shard for row in peaks for peak in row for shard in peak.close})
         rivals = json.dumps([spec, close, [[peak.score for peak in row] for row in peaks]])
         job = Job(
-            "ties", shard_of_ties, rivals, len(close), shards.cases * len(close) // len(shards)
+            "ties",
+            ["ties", rivals],
+            partial(shard_of_ties, rivals),
+            len(close),
+            shards.cases * len(close) // len(shards),
         )
         for shard, choices in zip(close, runner.results(job), strict=True):
             held[shards.family_index(shard)] += choices

@@ -1,7 +1,7 @@
 """Runs shards of work on this machine or a cluster, and resumes them. It knows no mathematics."""
 
 from blockcoupling.runner.driver import Runner
-from blockcoupling.runner.job import Job
+from blockcoupling.runner.job import Format1Job, Job, Reuse
 from blockcoupling.runner.state import RunState, cached_runs, run_state
 
-__all__ = ["Job", "RunState", "Runner", "cached_runs", "run_state"]
+__all__ = ["Format1Job", "Job", "Reuse", "RunState", "Runner", "cached_runs", "run_state"]

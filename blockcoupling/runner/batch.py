@@ -34,6 +34,7 @@ class Finished:
     stop: int
     results: bytes = b"[]"
     seconds: float = 0.0
+    on_trust: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def perform(batch: Batch) -> Reply:
         _thread.busy = True
         try:
             for shard in range(batch.start, batch.stop):
-                texts.append(json.dumps(job.work(job.spec, shard)))
+                texts.append(json.dumps(job.work(shard)))
                 size += len(texts[-1])
                 if size > LARGEST_REPLY or time.perf_counter() - began > batch.seconds:
                     break

@@ -143,7 +143,7 @@ class Dispatch:
     def _replay(self, stored: Finished) -> None:
         self._hold(self._frontier, stored)
         self._meter.resume(stored.stop - self._frontier)
-        self._session.reuse(stored)
+        self._session.reuse(stored, stored.stop - self._frontier)
         self._frontier = stored.stop
         self._stored = self._session.stored_after(self._job, self._frontier)
 

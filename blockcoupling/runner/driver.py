@@ -3,7 +3,7 @@
 import json
 import os
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +12,7 @@ from blockcoupling.errors import InputError
 from blockcoupling.runner.batch import inside_shard
 from blockcoupling.runner.dispatch import Dispatch
 from blockcoupling.runner.folders import remove_cached
-from blockcoupling.runner.job import Job
+from blockcoupling.runner.job import Format1Job, Job, Reuse
 from blockcoupling.runner.placement import Placement, available_cores
 from blockcoupling.runner.progress import display_for, say
 from blockcoupling.runner.session import Session
@@ -61,6 +61,7 @@ class Runner:
         self._announcements = announcements
         self._trust = trust_run_dir
         self._cache = cache
+        self._reuse = Reuse()
         self._session: Session | None = None
         self._placement = Placement(self.workers, scheduler, patience, say)
         self._spent_folders: list[Path] = []
@@ -80,7 +81,12 @@ class Runner:
         _clean_up(self._placement, self._spent_folders)
 
     @contextmanager
-    def session(self, identity: str, description: str) -> Iterator[None]:
+    def session(
+        self,
+        identity: str,
+        description: str,
+        format_1: Callable[[Job], Format1Job | None] | None = None,
+    ) -> Iterator[None]:
         """Group the jobs of one command; a nested session joins the outer one.
 
         Work is reused only under the same `identity`. `description` is shown by `status`.
@@ -102,7 +108,7 @@ class Runner:
             self._spent_folders.clear()  # this session may have taken one of them up again
             raise
         finally:
-            self._session = None
+            self._reuse, self._session = self.reuse, None
             if spent := session.close(state):
                 self._spent_folders.append(spent)
 
@@ -113,12 +119,18 @@ class Runner:
         """
         if inside_shard():  # the outer job already has the workers and the journal
             for shard in range(job.shards):
-                yield json.loads(json.dumps(job.work(job.spec, shard)))
+                yield json.loads(json.dumps(job.work(shard)))
         elif self._session is None:
-            with self.session(job.spec, job.label):
+            with self.session(json.dumps(job.key), job.label):
                 yield from self.results(job)
         else:
             yield from Dispatch(job, self._session, self._placement).results()
+
+    @property
+    def reuse(self) -> Reuse:
+        """Running totals of the shards that came from a journal."""
+        now = self._session.reused if self._session else Reuse()
+        return Reuse(self._reuse.shards + now.shards, self._reuse.on_trust + now.on_trust)
 
     def note(self, text: str) -> None:
         """Show `text`, such as the current bracket, in the progress and the status."""

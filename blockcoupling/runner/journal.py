@@ -1,6 +1,7 @@
 """Finished shards in SQLite. Nothing in the file is believed without its checksum and seal."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
@@ -75,8 +76,7 @@ class Journal:
 
     def _key(self, job: Job) -> bytes:
         if self._last_key is None or self._last_key[0] is not job:
-            work = (job.work.__module__, job.work.__qualname__)
-            definition = ascii((release(), work, job.shards, job.spec))
+            definition = ascii((release(), job.shards, json.dumps(job.key)))
             self._last_key = (job, hashlib.sha256(definition.encode()).digest())
         return self._last_key[1]
 
@@ -101,7 +101,9 @@ class Journal:
                         "it is recomputed unless you pass --trust-run-dir"
                     )
                 elif stop > shard:  # a damaged index can answer with any row
-                    usable = Finished(start, stop, results, seconds)
+                    usable = Finished(
+                        start, stop, results, seconds, seal != self._seal.of(checksum)
+                    )
                     break
         if usable is None or usable.start > shard:
             for complaint in complaints:

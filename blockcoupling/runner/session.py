@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from blockcoupling.errors import InputError
 from blockcoupling.runner import folders
 from blockcoupling.runner.batch import Finished
-from blockcoupling.runner.job import Job
+from blockcoupling.runner.job import Job, Reuse
 from blockcoupling.runner.progress import Display, Meter, Progress
 from blockcoupling.runner.state import write_state
 
@@ -37,6 +37,7 @@ class Session:
     ) -> None:
         self.display = display
         self.note = ""
+        self.reused = Reuse()
         self._name = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()[:32]
         self._description = description
         self._named = run_dir is not None
@@ -69,7 +70,9 @@ class Session:
     def stored_after(self, job: Job, shard: int) -> Finished | None:
         return self._journal.stored_after(job, shard) if self._journal else None
 
-    def reuse(self, stored: Finished) -> None:
+    def reuse(self, stored: Finished, shards: int) -> None:
+        on_trust = shards if stored.on_trust else 0
+        self.reused = Reuse(self.reused.shards + shards, self.reused.on_trust + on_trust)
         self._reused_seconds += stored.seconds
 
     def record(self, job: Job, finished: Finished) -> None:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from blockcoupling.errors import InputError, RunError
@@ -51,7 +52,8 @@ def misbehave(fault):
 
 
 def job(shards, threads=False, **toy):
-    return Job("toy", work, json.dumps(toy, default=str), shards, 10 * shards, threads)
+    spec = json.dumps(toy, default=str)
+    return Job("toy", spec, partial(work, spec), shards, 10 * shards, threads)
 
 
 def expected(shards, offset=0, padding=0):
@@ -64,7 +66,7 @@ def run(job, **options):
         return list(runner.results(job))
 
 
-def nested(spec, shard):
+def nested(shard):
     return run(job(shard), workers=2)
 
 

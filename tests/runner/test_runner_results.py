@@ -122,7 +122,7 @@ def test_a_local_worker_started_after_an_upgrade_is_refused(eager, monkeypatch):
 
 
 def test_work_may_use_a_runner_itself():
-    assert run(Job("outer", nested, "{}", 4, 4), workers=1) == [expected(n) for n in range(4)]
+    assert run(Job("outer", "outer", nested, 4, 4), workers=1) == [expected(n) for n in range(4)]
 
 
 def test_a_closed_runner_does_not_hang_an_open_job():

@@ -2,6 +2,7 @@
 
 import json
 from fractions import Fraction
+from functools import partial
 
 from blockcoupling.couplings.column.limits import obstacle
 from blockcoupling.couplings.column.schedule import Schedule, Shard, prepared, release, run_shard
@@ -62,7 +63,9 @@ def prove(problem: Problem, runner: Runner, target: Fraction | None = None) -> B
     def run(label: str, numbers: list[int]) -> None:
         spec = json.dumps([text, numbers, maxima.worst])
         cases = sum(shards[number].cases for number in numbers)
-        job = Job(label, run_shard, spec, len(numbers), cases, threads=True)
+        job = Job(
+            label, ["column", spec], partial(run_shard, spec), len(numbers), cases, threads=True
+        )
         for number, (bounds, covered) in zip(numbers, runner.results(job), strict=True):
             maxima.add(shards[number].root, bounds, covered)
 
