@@ -11,7 +11,6 @@ from blockcoupling.checker.reading import limit, require
 from blockcoupling.checker.statement import CRITERIA, Bounds, Problem, read_problem
 from blockcoupling.errors import InputError
 
-FORMAT = 1
 MAX_CUTS = 20_000
 VERDICTS = ("certified", "refuted", "inconclusive")
 METHODS = ("flow", "column", "monotone")
@@ -37,11 +36,23 @@ class Claim:
     uppers: Bounds  # empty without an upper bound
 
 
-def check_format(document: Any) -> None:
+def read_fields(document: Any, names: str) -> dict[str, Any]:
+    """The top level of a certificate of any kind: its format, its options, and these fields."""
     if type(document) is not dict or "format" not in document:
         raise read.unreadable("it is not an object with a 'format'")
-    if read.integer(document["format"], "format") != FORMAT:
-        raise InputError(f"unknown format version; this checker reads format {FORMAT}")
+    if read.integer(document["format"], "format") not in (1, 2):
+        raise InputError("unknown format version; this checker reads formats 1 and 2")
+    if document["format"] == 1:
+        return read.record(document, names, "the certificate")
+    read.record(document, f"{names} options", "the certificate")
+    options = read.record(document["options"], "exact target method", "options")
+    if type(options["exact"]) is not bool:
+        raise read.unreadable("the option exact must be true or false")
+    if options["target"] is not None:
+        read.number(options["target"], "the option target")
+    if options["method"] is not None:
+        read.word(options["method"], METHODS, "the option method")
+    return document
 
 
 def _read_bounds(problem: Problem, positions: list[dict[str, Any]], side: str) -> Bounds:
@@ -65,8 +76,7 @@ def _read_positions(problem: Problem, value: Any) -> list[dict[str, Any]]:
 
 
 def read_claim(document: Any) -> Claim:
-    check_format(document)
-    read.record(document, FIELDS, "the certificate")
+    read_fields(document, FIELDS)
     problem = read_problem(document["problem"])
     criterion = read.word(document["criterion"], CRITERIA, "criterion")
     require(criterion == problem.criterion, "the criterion is not the problem's")

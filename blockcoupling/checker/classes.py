@@ -160,6 +160,13 @@ class Classes:
             found.update(zip(group.positions, group.options.spins[option], strict=True))
         return dict(sorted(found.items()))
 
+    def options(self, spins: list[int]) -> tuple[int, ...]:
+        """The class of a case that is listed as `spins` lists it."""
+        at = dict(zip(sorted(z for g in self.groups for z in g.positions), spins, strict=True))
+        return tuple(
+            g.options.number[tuple(sorted(at[z] for z in g.positions))] for g in self.groups
+        )
+
 
 @lru_cache(maxsize=256)
 def classes_of(problem: Problem, view: View, pair: tuple[int, int]) -> Classes:

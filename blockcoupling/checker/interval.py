@@ -9,7 +9,7 @@ from typing import Any
 
 from blockcoupling.checker import reading as read
 from blockcoupling.checker import theorem as words
-from blockcoupling.checker.claim import VERDICTS, Claim, check_format, read_claim
+from blockcoupling.checker.claim import VERDICTS, Claim, read_claim, read_fields
 from blockcoupling.checker.reading import exact_text, limit, require
 from blockcoupling.checker.result import CheckResult
 from blockcoupling.checker.statement import Bounds, Problem, read_problem
@@ -161,6 +161,7 @@ def _read_hardest(span: Range, document: dict[str, Any]) -> tuple[Fraction, Clai
     lam = read.number(hardest["lambda"], "the hardest lambda")
     claim = read_claim(hardest["certificate"])
     require(claim.problem == read_problem(span.at(lam)), "the lower bound is for another problem")
+    require(claim.document["format"] == document["format"], "the certificate mixes two formats")
     require(claim.upper is None, "the hardest lambda's certificate has an upper bound")
     for name in ("criterion", "lower", "weights"):
         require(document[name] == claim.document[name], f"{name} is not the hardest lambda's")
@@ -196,8 +197,7 @@ def check_interval(
     document: Any, sha256: str, establish: Callable[..., object], spot: int | None
 ) -> CheckResult:
     """`establish` checks a certificate for one model, or raises."""
-    check_format(document)
-    read.record(document, FIELDS, "the certificate")
+    read_fields(document, FIELDS)
     span = _read_range(document)
     lam, hardest = _read_hardest(span, document)
     knots = read.items(document["knots"], "knots")

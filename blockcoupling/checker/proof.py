@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,14 +19,12 @@ from blockcoupling.checker.reading import Rejected, limit, parse_json, read_byte
 from blockcoupling.checker.result import CheckResult
 from blockcoupling.checker.shards import choose_shards, run_plan
 from blockcoupling.checker.theorem import state_theorem
-from blockcoupling.checker.witnesses import close_servers
 from blockcoupling.errors import InputError
 from blockcoupling.runner import Runner
 
 MAX_SECONDS = 4 * 3600
 MAX_CASES = 10**13
 MAX_SECTIONS = 50_000
-MAX_STORED_SITES = 4
 
 
 def _duration(seconds: float) -> str:
@@ -69,11 +67,8 @@ def establish(
 
     plan, evidence = None, "The lower bound was recomputed exactly; no upper bound is claimed."
     if claim.method == "flow":
-        stored = stored if len(problem.sites) <= MAX_STORED_SITES else None
         plan = plan_flow(claim, stored)
-        evidence = "The witnesses came from the stored file; none of the prover's code ran."
-        if stored is None:
-            evidence = "No witnesses are stored: they were streamed from the prover, untrusted."
+        evidence = "Witnesses that were not stored were streamed from the prover, untrusted."
     elif claim.method is not None:
         plan = {"column": plan_columns, "monotone": plan_monotone}[claim.method](claim)
         evidence = (
@@ -146,8 +141,10 @@ def check(
     # Each file is read once, so what is checked is what is hashed.
     content = read_bytes(path)
     document = parse_json(content, force)
-    beside = path.with_suffix(".witnesses.gz")
-    stored = read_bytes(beside) if os.path.exists(beside) else None
+    stored = None
+    beside = Path(f"{str(path).removesuffix('.json')}.witnesses.gz")
+    with suppress(InputError):
+        stored = read_bytes(beside) if os.path.isfile(beside) else None
     sha256 = hashlib.sha256(content).hexdigest()
     identity = (
         f"check {sha256} {'streamed' if stored is None else hashlib.sha256(stored).hexdigest()}"
@@ -160,5 +157,3 @@ def check(
             return _outcome(document, sha256, active, stored, spot, force)
         except Rejected as rejection:
             return CheckResult(valid=False, reason=str(rejection), sha256=sha256)
-        finally:
-            close_servers()

@@ -126,6 +126,8 @@ def indices(value: Any, size: int, what: str) -> tuple[int, ...]:
 def long_integer(digits: str) -> int:
     """`int` itself refuses more than 4300 digits."""
     limit(len(digits), MAX_DIGITS, "digits in a number")
+    if not digits.removeprefix("-").isdigit():
+        raise ValueError("a word is not an integer")
     return int(Decimal(digits))
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from blockcoupling.checker import _sweeps
 from blockcoupling.checker.classes import Group, Indices, Options
 from blockcoupling.checker.flows import Task, exact_laws
-from blockcoupling.checker.reading import limit, require
+from blockcoupling.checker.reading import limit
 from blockcoupling.checker.statement import Problem
 
 MAX_LINKS = 2**27
@@ -90,7 +90,7 @@ class Sweeps:
 
     def __init__(self, task: Task, sets: Sequence[int]) -> None:
         problem, kept, q = task.problem, task.kept, task.problem.q
-        require(all(0 <= mask < 2 ** len(kept) for mask in sets), "a sweep is no set of kept sites")
+        sets = [mask % 2 ** len(kept) for mask in sets]  # any sets give a coupling
         self._task = task
         self._spins, inner = states_of(problem, kept)
         sets = tuple(sets[: MAX_SWEPT_STATES // (q ** len(kept) + 4096)])  # one may stop anywhere

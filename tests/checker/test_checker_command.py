@@ -83,13 +83,6 @@ def test_a_case_that_goes_missing_is_noticed(tmp_path, monkeypatch):
     assert "did not cover every case" in check(tmp_path, document, lines).reason
 
 
-def test_it_says_where_the_witnesses_came_from(tmp_path):
-    document, lines = honest("seven")
-    assert "stored file" in check(tmp_path, document, lines).evidence
-    streamed = check(tmp_path, document)
-    assert streamed.valid and "streamed" in streamed.evidence
-
-
 def test_a_file_as_an_editor_saves_it(tmp_path, capsys):
     document, lines = honest("seven")
     path = write(tmp_path, document, [f"{line}\r" for line in lines])

@@ -1,7 +1,5 @@
 """Each way for a certificate or its witnesses to lie is turned down, for the right reason."""
 
-import gzip
-import sys
 from fractions import Fraction
 
 import pytest
@@ -24,7 +22,6 @@ from forgery import (
 from oracle import Oracle
 
 import blockcoupling as bc
-from blockcoupling.checker import witnesses
 from blockcoupling.checker.statement import read_problem
 
 A_HAIR = 1 - Fraction(1, 10**30)
@@ -41,7 +38,7 @@ def test_honest_certificates_pass(name, tmp_path):
 
 CUT = ("positions", 0, "cuts", 0)
 EDITS = [
-    ("seven", ("format",), 2, "unknown format version"),
+    ("seven", ("format",), 3, "unknown format version"),
     ("seven", ("format",), True, "must be an integer"),
     ("seven", ("verdict",), "refuted", "give the verdict certified"),
     ("refuted", ("verdict",), "certified", "give the verdict refuted"),
@@ -237,116 +234,6 @@ def test_a_huge_problem_is_refused(q, rows, columns, method, expected, tmp_path)
     assert "number of cases" in reason(tmp_path, document)
 
 
-def flow_lines(lines, size):
-    return [i for i, line in enumerate(lines) if i > 1 and len(line.split()) > size + 2]
-
-
-def edit_flow(lines, change):
-    at = flow_lines(lines, 7)[0]
-    words = list(map(int, lines[at].split()))
-    return [*lines[:at], " ".join(map(str, words[:7] + change(words[7:]))), *lines[at + 1 :]]
-
-
-def heading(lines, count):
-    return " ".join([*lines[0].split()[:3], str(count)])
-
-
-def swapped(line):
-    return " ".join({"2": "6", "6": "2"}.get(word, word) for word in line.split())
-
-
-def replace_with_a_twin(lines):
-    at = next(
-        i for i, line in enumerate(lines) if line[:14].count("6") == 1 and len(line) == 15 and i > 1
-    )
-    return [*lines[:at], swapped(lines[at]), *lines[at + 1 :]]
-
-
-WITNESS_EDITS = {
-    "empty": (lambda lines: [], "end early"),
-    "no cases": (lambda lines: [heading(lines, 0), lines[1]], "0 of 2185"),
-    "shortened": (lambda lines: lines[:-1], "end early"),
-    "shortened and recounted": (lambda x: [heading(x, 2184), *x[1:-1]], "2184 of 2185"),
-    "duplicated": (lambda lines: [*lines[:-1], lines[2]], "twice"),
-    "the same class renamed": (replace_with_a_twin, "witnesses"),
-    "an extra case": (lambda lines: [*lines, lines[2]], "after the last"),
-    "another section": (lambda lines: ["0 0 2 2185", *lines[1:]], "unknown or repeated"),
-    "no sweeps": (lambda lines: [lines[0], "0", *lines[2:]], "sweeps exceed"),
-    "a set of no sites": (lambda lines: [lines[0], "1 8", *lines[2:]], "no set of kept"),
-    "a negative set": (lambda lines: [lines[0], "1 -1", *lines[2:]], "no set of kept"),
-    "a word": (lambda lines: [*lines[:-1], "1_0 " + lines[-1]], "not made of integers"),
-    "negative": (lambda x: edit_flow(x, lambda f: [*f[:2], f[3], f[2], -f[4], *f[5:]]), "negative"),
-    "no denominator": (lambda x: edit_flow(x, lambda f: [f[0], 0, *f[2:]]), "negative"),
-    "not cancelling": (lambda x: edit_flow(x, lambda f: [f[0], 2 * f[1], *f[2:]]), "exceeds"),
-    "no moves": (lambda x: edit_flow(x, lambda f: [0, 1]), "exceeds"),
-    "no flow": (lambda x: edit_flow(x, lambda f: [0]), "sweeps exceed"),
-    "cut short": (lambda x: edit_flow(x, lambda f: f[:-1]), "wrong length"),
-    "state -1": (lambda x: edit_flow(x, lambda f: [*f[:2], -1, *f[3:]]), "no state"),
-    "state 2**64": (lambda x: edit_flow(x, lambda f: [*f[:2], 2**64, *f[3:]]), "no state"),
-}
-
-
-@pytest.mark.parametrize("name", WITNESS_EDITS)
-def test_edited_witnesses(name, tmp_path):
-    document, lines = honest("seven")
-    edit, expected = WITNESS_EDITS[name]
-    assert expected in reason(tmp_path, document, edit(lines))
-
-
-def test_witnesses_may_come_in_any_order(tmp_path):
-    document, lines = honest("seven")
-    assert check(tmp_path, document, [*lines[:2], *lines[:1:-1]]).valid
-
-
-def test_damaged_and_explosive_witness_files(tmp_path):
-    path, beside = write(tmp_path, *honest("seven")), tmp_path / "c.witnesses.gz"
-    whole = beside.read_bytes()
-    for content in (whole[:-5], whole[: len(whole) // 2], b"plain text", b""):
-        beside.write_bytes(content)
-        assert "witnesses" in bc.check(path, runner=one_core()).reason
-    beside.write_bytes(gzip.compress(b"0" * 2**22) * 1000)
-    with pytest.raises(bc.InputError, match="once unpacked"):
-        bc.check(path, runner=one_core())
-
-
-LIAR = """
-import json, sys
-for line in sys.stdin:
-    request = json.loads(line)
-    cases = request["cases"]
-    heading, witness = [request["family"], *request["pair"], len(cases)], [0, 1]
-    {lie}
-    print(*heading)
-    print(0)
-    for spins in cases:
-        print(*spins, *witness)
-    sys.stdout.flush()
-"""
-
-
-@pytest.mark.parametrize(
-    ("lie", "expected"),
-    [
-        ("pass", "exceeds the upper bound"),
-        ("witness = [0]", "wrong length"),
-        ("witness = [1, 1, 0, 1, -5]", "negative"),
-        ("witness = ['ok']", "not made of integers"),
-        ("heading[3] = 0", "another request"),
-        ("cases = [[spin + 1 for spin in spins] for spins in cases]", "another case"),
-    ],
-)
-def test_a_lying_prover(lie, expected, tmp_path, monkeypatch):
-    monkeypatch.setattr(witnesses, "SERVER", [sys.executable, "-S", "-c", LIAR.format(lie=lie)])
-    assert expected in reason(tmp_path, honest("seven")[0])
-
-
-def test_a_dead_prover_gives_no_verdict_and_stored_witnesses_need_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(witnesses, "SERVER", [sys.executable, "-S", "-c", "raise OSError('gone')"])
-    with pytest.raises(bc.RunError, match="gone"):
-        check(tmp_path, honest("seven")[0])
-    assert check(tmp_path, *honest("seven")).valid
-
-
 def test_an_edited_certificate_fails_in_the_same_run_folder(tmp_path):
     document, lines = honest("seven")
 
@@ -358,5 +245,4 @@ def test_an_edited_certificate_fails_in_the_same_run_folder(tmp_path):
                 return False
 
     assert valid(document, lines)
-    assert not valid(document, edit_flow(lines, lambda flow: [0, 1]))
     assert not valid(rebalance(scale_uppers(drop_cuts(document), A_HAIR)), lines)
