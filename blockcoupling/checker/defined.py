@@ -15,14 +15,14 @@ MAX_STEPS = 3_000_000
 class _Search:
     """Exhaustive search, with sets of spins as bit masks."""
 
-    def __init__(self, problem: Problem, force: bool) -> None:
-        self.problem, self.force, self.steps = problem, force, 0
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.steps = problem, 0
         self.every = 2**problem.q - 1
         self.allows = [sum(1 << t for t, x in enumerate(row) if x) for row in problem.interaction]
 
     def _count(self, steps: int) -> None:
         self.steps += steps
-        limit(self.steps, MAX_STEPS, "steps to show that the move is defined", force=self.force)
+        limit(self.steps, MAX_STEPS, "steps to show that the move is defined")
 
     def _can_fill(self, allowed: dict[int, int]) -> bool:
         self._count(len(allowed))
@@ -80,10 +80,10 @@ def _small_parts(problem: Problem, present: set[int]) -> Iterator[set[int]]:
             yield {i, j, *others}
 
 
-def check_move_is_defined(problem: Problem, force: bool) -> None:
+def check_move_is_defined(problem: Problem) -> None:
     if any(all(row) for row in problem.interaction):
         return  # give every site the spin that goes with all spins
-    search = _Search(problem, force)
+    search = _Search(problem)
     most_banned = max(row.count(0) for row in problem.interaction)
     present = set(range(len(problem.sites)))
 

@@ -12,7 +12,7 @@ from blockcoupling.checker.flows import Task, check_flow
 from blockcoupling.checker.reading import Rejected, exact_text, limit
 from blockcoupling.checker.shards import Plan, run_shard
 from blockcoupling.checker.sweeps import Sweeps
-from blockcoupling.checker.witnesses import Prover, parse_line, read_stored
+from blockcoupling.checker.witnesses import ask, parse_line, read_stored
 
 MAX_STATES = 2**22
 SECONDS_A_STATE = 1.5e-9
@@ -63,11 +63,6 @@ def _sweeps(task: Task, sets: tuple[int, ...]) -> Sweeps:
     return Sweeps(task, sets)
 
 
-@lru_cache(maxsize=1)
-def _prover() -> Prover:
-    return Prover()
-
-
 def _check_classes(claim: Claim, section: dict[str, Any], start: int, stop: int) -> int:
     family, stored = section["family"], section["stored"]
     task = _task(claim, family, tuple(section["pair"]))
@@ -87,11 +82,11 @@ def _check_classes(claim: Claim, section: dict[str, Any], start: int, stop: int)
                     waiting.remove(options)
         hard = np.array(sorted(waiting), dtype=np.int64)
     if len(hard):
-        rounds = _prover().ask(_request(claim, family, task, [])).rounds
+        (rounds,) = ask(_request(claim, family, task, []))
         for row in _sweeps(task, tuple(rounds)).unsettled(classes.groups, hard):
             spins = classes.spins(hard[row])
-            (record,) = _prover().ask(_request(claim, family, task, [spins])).records
-            check_flow(task, spins, parse_line(record)[size:])
+            _, flow = ask(_request(claim, family, task, [spins]))
+            check_flow(task, spins, flow)
     return len(chosen)
 
 

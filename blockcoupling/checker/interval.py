@@ -11,7 +11,8 @@ from blockcoupling.checker import reading as read
 from blockcoupling.checker import theorem as words
 from blockcoupling.checker.claim import VERDICTS, Claim, read_claim, read_fields
 from blockcoupling.checker.reading import exact_text, limit, require
-from blockcoupling.checker.result import CheckResult
+from blockcoupling.checker.result import CheckResult, Run, established
+from blockcoupling.checker.single import establish
 from blockcoupling.checker.statement import Bounds, Problem, read_problem
 
 MAX_KNOTS = 10_000
@@ -193,10 +194,8 @@ def _theorem(span: Range, lam: Fraction, hardest: Claim, upper: Fraction | None)
     )
 
 
-def check_interval(
-    document: Any, sha256: str, establish: Callable[..., object], spot: int | None
-) -> CheckResult:
-    """`establish` checks a certificate for one model, or raises."""
+def check_interval(document: Any, run: Run) -> CheckResult:
+    spot = run.spot
     read_fields(document, FIELDS)
     span = _read_range(document)
     lam, hardest = _read_hardest(span, document)
@@ -227,10 +226,10 @@ def check_interval(
     for i, knot in enumerate(sorted(chosen, key=lambda knot: -knot["cases"])):
         certificate = _knot_certificate(span, hardest.document, knot)
         try:
-            establish(certificate, spot=shards, repeats=0 if i else len(chosen))
+            establish(certificate, run.runner, spot=shards, repeats=0 if i else len(chosen))
         except read.Rejected as rejection:
             raise read.Rejected(f"at lambda = {knot['lambda']}, {rejection}") from None
-    establish(hardest.document, repeats=0 if knots else 1)
+    establish(hardest.document, run.runner, repeats=0 if knots else 1)
 
     evidence = f"The lower bound was recomputed exactly, at lambda = {exact_text(lam)}."
     if knots:
@@ -239,18 +238,4 @@ def check_interval(
             f"{', in part' if spot else f', for {cases:,} cases'}, with any witnesses streamed "
             "from the prover, untrusted. The bounds between knots were recomputed exactly."
         )
-    return CheckResult(
-        valid=spot is None,
-        reason=None if spot is None else "a spot check found no fault, but it proves nothing",
-        sha256=sha256,
-        spot_passed=spot is not None,
-        verdict=verdict,
-        criterion=span.problem.criterion,
-        lower=hardest.lower,
-        upper=upper,
-        weights=span.problem.weights,
-        cases=cases,
-        positions=document["positions"],
-        theorem=_theorem(span, lam, hardest, upper),
-        evidence=evidence,
-    )
+    return established(document, _theorem(span, lam, hardest, upper), evidence)

@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +15,7 @@ from blockcoupling.errors import InputError
 MAX_FILE_BYTES = 2**26
 MAX_DIGITS = 200_000
 MAX_TOTAL_DIGITS = 2_000_000
+FORCED = ContextVar("forced", default=False)
 
 
 class Rejected(Exception):
@@ -24,11 +27,26 @@ def require(holds: object, reason: str) -> None:
         raise Rejected(reason)
 
 
-def limit(amount: float, most: int, what: str, *, force: bool | None = None) -> None:
-    """Refuse an amount past a limit. Pass `force` if the user may lift this one."""
-    if amount > most and not force:
-        hint = "" if force is None else "; --force goes on regardless"
-        raise InputError(f"past the checker's limit of {most:,} {what}{hint}")
+@contextmanager
+def forcing(force: bool) -> Iterator[None]:
+    """With `force`, every `limit` is lifted inside this block."""
+    token = FORCED.set(force)
+    try:
+        yield
+    finally:
+        FORCED.reset(token)
+
+
+def limit(amount: float, most: int, what: str) -> None:
+    """Refuse what would take much time or memory, unless the user insists."""
+    if not FORCED.get():
+        hard_limit(amount, most, f"{what}; --force goes on regardless")
+
+
+def hard_limit(amount: float, most: int, what: str) -> None:
+    """Refuse what the arithmetic, or its proof, has no room for."""
+    if amount > most:
+        raise InputError(f"past the checker's limit of {most:,} {what}")
 
 
 def unreadable(problem: str) -> InputError:
@@ -39,10 +57,10 @@ def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
+            limit(len(content), MAX_FILE_BYTES, "bytes in a file")
+            return content + file.read()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    limit(len(content), MAX_FILE_BYTES, "bytes in a file")
-    return content
 
 
 def _distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -57,16 +75,16 @@ def _no_float(text: str) -> None:
     raise ValueError(f"{text[:20]} is neither an integer nor a quoted fraction")
 
 
-def parse_json(content: bytes, force: bool) -> Any:
+def parse_json(content: bytes) -> dict[str, Any]:
     if not content.strip():
         raise unreadable("the file is empty")
     # Arithmetic on fractions takes time quadratic in their length.
     lengths = [len(digits) for digits in re.findall(rb"[0-9]{30,}", content)]
-    limit(sum(lengths), MAX_TOTAL_DIGITS, "digits in all long numbers", force=force)
+    limit(sum(lengths), MAX_TOTAL_DIGITS, "digits in all long numbers")
     if re.search(rb"\\u003[0-9]", content):
         raise unreadable("a digit is written as an escape")
     try:
-        return json.loads(
+        document = json.loads(
             content.decode("utf-8-sig"),
             object_pairs_hook=_distinct_keys,
             parse_float=_no_float,
@@ -74,16 +92,19 @@ def parse_json(content: bytes, force: bool) -> Any:
         )
     except (ValueError, RecursionError) as error:
         raise unreadable(f"truncated, or not JSON of the specified kind ({error})") from None
+    if type(document) is not dict:
+        raise unreadable("it is not an object")
+    return document
 
 
-def record(value: Any, names: str, what: str) -> dict[str, Any]:
+def record(value: Any, names: str, what: str, optional: str = "") -> dict[str, Any]:
     """An object with exactly these fields: one that the checker ignored could mislead a reader."""
     if type(value) is not dict:
         raise unreadable(f"{what} must be an object")
     for name in names.split():
         if name not in value:
             raise unreadable(f"{what} lacks the field '{name}'")
-    for name in value.keys() - set(names.split()):
+    for name in value.keys() - {*names.split(), *optional.split()}:
         raise unreadable(f"{what} has the unknown field {name[:40]!a}")
     return value
 

@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="check only N random shards of cases (default 8); proves nothing, and exits with 4",
     )
-    parser.add_argument("--force", action="store_true", help="go on past the limits on time")
+    parser.add_argument(
+        "--force", action="store_true", help="go on past the limits on time and size"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_run_options(parser)
 

@@ -101,7 +101,7 @@ def test_the_move_is_defined_exactly_when_every_boundary_leaves_a_configuration(
         boundaries = itertools.product(range(3), repeat=len(view.boundary))
         defined = all(any(weights(problem, view, dict(enumerate(b))).values()) for b in boundaries)
         try:
-            check_move_is_defined(problem, False)
+            check_move_is_defined(problem)
         except Rejected:
             assert not defined
         else:
@@ -111,7 +111,7 @@ def test_the_move_is_defined_exactly_when_every_boundary_leaves_a_configuration(
 
 
 def test_four_colours_fill_a_large_block():
-    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)), False)
+    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)))
 
 
 def exact_sweeps(task, spins, sets):
