@@ -1,0 +1,54 @@
+"""The memory that this process may use, and times and sizes as people read them."""
+
+import os
+import resource
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from blockcoupling.errors import InputError
+
+_MEMBERSHIP = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """Containers and batch systems may set a limit on this process's cgroup or any above it."""
+    for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
+        _, controller, name = line.split(":", 2)
+        file = "memory.limit_in_bytes" if controller else "memory.max"  # version 1, version 2
+        own = Path(name.lstrip("/"))
+        for folder in (own, *own.parents):
+            with suppress(OSError, ValueError):  # absent, or "max"
+                yield int((_CGROUPS / controller / folder / file).read_text())
+
+
+def available_memory() -> int:
+    """The machine's memory in bytes, or the limit that was set for this process."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_cgroup_limits()]
+    address_space = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if address_space != resource.RLIM_INFINITY:
+        limits.append(address_space)
+    return min(limits)
+
+
+def require_memory(size: float, what: str) -> None:
+    """Raise `InputError` if `what`, which takes `size` bytes, cannot fit."""
+    if size > (available := available_memory()):
+        raise InputError(
+            f"{what} needs about {size_text(size)} of memory, and there is {size_text(available)}"
+        )
+
+
+def duration_text(seconds: float) -> str:
+    for unit, length in (("years", 31_557_600), ("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{seconds:.0f} seconds" if seconds >= 10 else f"{seconds:.1f} seconds"
+
+
+def size_text(size: float) -> str:
+    for unit, length in (("TB", 1e12), ("GB", 1e9)):
+        if size >= length:
+            return f"{size / length:,.1f} {unit}"
+    return f"{size / 1e6:.0f} MB"
