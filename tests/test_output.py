@@ -2,11 +2,15 @@
 
 import os
 import stat
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from blockcoupling.errors import InputError
+import blockcoupling as bc
+from blockcoupling.cli.main import COMMANDS, main
+from blockcoupling.errors import InputError, RunError
 from blockcoupling.output import require_distinct, witness_path, write_atomically
 
 
@@ -82,3 +86,142 @@ def test_what_cannot_be_written_is_left_alone(name, cause):
         write_atomically(name, "new")
     assert Path("a").read_text() == "old"
     assert sorted(os.listdir()) == ["a", "astray", "loop"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "verify --model in.svg -o in.svg",
+        "verify -q 7 --lattice in.svg -o ./in.svg",
+        "verify --model in.witnesses.gz -o in.json",
+        "verify --model in.witnesses.gz -o in",
+        "verify -q 7 -o out --run-dir out",
+        "sweep --model in.svg --csv in.svg",
+        "sweep -q 7 --csv out.svg --plot out.svg",
+        "sweep -q 7 --csv out -o out",
+        "couple --model in.svg --picture in.svg",
+        "couple -q 7 --lattice in.svg --lp in.svg",
+        "report in.svg -o out.tex -o in.svg",
+        "report in.json -o in.witnesses.gz",
+        "report in.json -o out.tex -o out.tex",
+        "sample in.svg --size 4x4 --coupled -o in.svg",
+        "chain --graph in.svg -q 3 --plot in.svg",
+        "chain --walk in.svg --plot in.svg",
+        "chain --walk cycle:4 --lift in.svg --plot in.svg",
+    ],
+)
+def test_no_command_overwrites_its_own_files(capsys, line):
+    files = {"in.svg": "an input", "in.witnesses.gz": "another"}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    assert main(line.split()) == 2
+    assert "would overwrite" in capsys.readouterr().err
+    assert {name: Path(name).read_text() for name in os.listdir()} == files
+
+
+@pytest.mark.parametrize("name", ["colourings", "square"])
+def test_a_built_in_name_is_no_input(name):
+    Path(name).touch()
+    assert main(["verify", "-q", "9", "--block", "1x1", "-o", name]) == 0
+    assert bc.check(name).valid
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "verify -q 5 -q 6",
+        "verify -q 7 -o a --output=b",
+        "plan -q 7 --model colourings --model potts",
+        "sweep -q 7 --lattice square --lattice kagome",
+        "check a --spot --spot 3",
+    ],
+)
+def test_a_second_value_is_refused(capsys, line):
+    with pytest.raises(SystemExit, match="2"):
+        main(line.split())
+    assert "given twice" in capsys.readouterr().err
+
+
+def test_a_value_may_be_repeated():
+    assert main(["couple", "-q", "5", "-q", "05", "--block", "1x1"]) == 0
+
+
+@pytest.fixture
+def certificate():
+    bc.verify(bc.colourings(9), "1x1").save("nine.json")
+
+
+def shell(line, **streams):
+    command = ["sh", "-c", f'exec "$0" -m blockcoupling {line}', sys.executable]
+    return subprocess.run(command, stderr=subprocess.PIPE, text=True, **streams)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="/dev/stdout is no link")
+def test_redirected_output_is_an_output():
+    done = shell("couple -q 5 --lp a.lp >a.lp")
+    assert done.returncode == 2 and "another output" in done.stderr
+
+
+needs_full_device = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no /dev/full")
+
+
+@needs_full_device
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-", ""])
+def test_lost_output_gives_one_line(monkeypatch, unbuffered, redirection):
+    monkeypatch.setenv("PYTHONUNBUFFERED", unbuffered)
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = shell(f"--version {redirection}", stdout=writer)
+    os.close(writer)
+    assert done.returncode == 2
+    (message,) = done.stderr.splitlines()
+    assert "cannot write to standard output" in message
+
+
+@needs_full_device
+@pytest.mark.usefixtures("certificate")
+@pytest.mark.parametrize(
+    "line", ["check nine.json", "report nine.json", *(f"{name} --help" for name in COMMANDS)]
+)
+def test_every_command_notices_a_full_output(capsys, monkeypatch, line):
+    with open("/dev/full", "w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        assert main(line.split()) == 2
+    assert "standard output: No space left" in capsys.readouterr().err
+
+
+@needs_full_device
+@pytest.mark.usefixtures("certificate")
+@pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-"])
+def test_lost_messages_change_nothing_else(redirection):
+    done = shell(f"check nine.json --progress {redirection}", stdout=subprocess.PIPE)
+    assert done.returncode == 0 and done.stdout.startswith("VALID")
+    done = shell(f"check missing.json {redirection}", stdout=subprocess.PIPE)
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_output_that_the_terminal_cannot_encode_is_escaped(monkeypatch):
+    monkeypatch.setattr("blockcoupling.cli.check.run", lambda _: print("2×3"))
+    with open("out", "w", encoding="ascii") as out, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", out)
+        main(["check", "a"])
+    assert Path("out").read_text() == "2\\xd73\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "failure", "code"),
+    [
+        ("check", MemoryError, 2),
+        ("check", KeyError, 2),
+        ("check", RunError, 1),
+        ("status", MemoryError, 1),
+        ("status", KeyError, 1),
+    ],
+)
+def test_exit_code_of_an_unfinished_command(monkeypatch, command, failure, code):
+    def run(_):
+        raise failure
+
+    monkeypatch.setattr(f"blockcoupling.cli.{command}.run", run)
+    assert main([command, "a"]) == code
