@@ -52,7 +52,8 @@ cdef class Integers:
     cdef int64_t *data
 
     def __cinit__(self, array, int64_t count, bint writable):
-        PyObject_GetBuffer(array, &self.view, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE * writable)
+        cdef int access = PyBUF_WRITABLE if writable else 0
+        PyObject_GetBuffer(array, &self.view, PyBUF_C_CONTIGUOUS | access)
         if self.view.itemsize != 8 or self.view.len != 8 * count:
             raise ValueError(f"expected {count} 64-bit integers")
         self.data = <int64_t *>self.view.buf
@@ -113,7 +114,7 @@ cdef class Network:
             raise ValueError("too many axes")
         for j in range(space.axes):
             length[j], weight[j] = shape[j], weights[j]
-            price[2 * j], price[2 * j + 1] = weight[j], weight[j] * (length[j] < hub_from)
+            price[2 * j], price[2 * j + 1] = weight[j], weight[j] if length[j] < hub_from else 0
             load[2 * j] = load[2 * j + 1] = 0
             space.states *= length[j]
         network.price = &price[0]

@@ -1,22 +1,21 @@
-"""The linear program of a coupling, written by PuLP for other solvers."""
+"""The linear program of a coupling, as a file for other solvers."""
 
 import itertools
-import os
-import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
+
 from blockcoupling.errors import InputError
-from blockcoupling.output import require_writable, write_atomically
+from blockcoupling.output import PathName, require_writable, write_atomically
 from blockcoupling.transport.graphs import Integers
 from blockcoupling.transport.inputs import WeightedSets
 
 MAX_VARIABLES = 10**6
-_LARGEST = 10**12 - 1  # PuLP writes 12 digits
-_COMMENT = {".lp": "\\", ".mps": "*"}
+_LARGEST = 10**12 - 1  # solvers read doubles, and need some digits to spare
 
 
 @dataclass(frozen=True)
@@ -28,48 +27,59 @@ class ExportedLP:
 
     def __str__(self) -> str:
         top, bottom = Decimal(self.divisor.numerator), Decimal(self.divisor.denominator)
-        quotient = f"optimum divided by {top}{f'/{bottom}' if bottom > 1 else ''}"
+        quotient = f"optimum divided by {top}/{bottom}".removesuffix("/1")
         if self.rounded:
             return f"ROUNDED to 12 digits: the {quotient} only approximates the expected cost."
         return f"The {quotient} is the expected cost."
 
 
-def require_lp_path(path: str | os.PathLike[str]) -> None:
-    if Path(path).suffix.lower() not in _COMMENT:
+@dataclass(frozen=True, eq=False, repr=False)
+class SolvedProgram:
+    """What both kinds of coupling have. `_costs()` is the cost of each pair, times `_scale`."""
+
+    cost: Fraction
+    sets: WeightedSets
+    _costs: Callable[[], Integers]
+    _scale: int
+
+    def __repr__(self) -> str:
+        cost = Decimal(self.cost.numerator) / self.cost.denominator
+        sizes = f"{len(self.sets.left)} by {len(self.sets.right)} outcomes"
+        return f"<{type(self).__name__} of {sizes}, cost {cost:.6g}>"
+
+    def write_lp(self, path: PathName, *, allow_rounding: bool = False) -> ExportedLP:
+        """Write the linear program that this coupling solves, as .lp or .mps.
+
+        `x_i_j` is the weight of the edge from the i-th left outcome to the j-th right one.
+        Numbers of over 12 digits are refused, unless `allow_rounding`.
+        """
+        require_lp_path(path)
+        left, right = list(self.sets.left.values()), list(self.sets.right.values())
+        if (count := len(left) * len(right)) > MAX_VARIABLES:
+            raise InputError(f"the LP would have {count} variables; the limit is {MAX_VARIABLES}")
+        costs, total, unit = self._costs().astype(object), self.sets.total, 1
+        heaviest, dearest = max(left + right), int(abs(costs).max())
+        rounded = max(heaviest, dearest) > _LARGEST
+        if rounded and not allow_rounding:
+            raise InputError(
+                "the LP's whole masses or costs need more than the 12 digits that its file keeps; "
+                "allow rounding (allow_rounding=True, or --round-lp) to write it anyway"
+            )
+        if heaviest > _LARGEST:
+            left, right, total = _shares(left, total), _shares(right, total), 10**11
+        if dearest > _LARGEST:
+            unit = 10 ** (Decimal(dearest).adjusted() - 10)
+            costs = (2 * costs + unit) // (2 * unit)
+        exported = ExportedLP(Fraction(total * self._scale, unit), rounded)
+        lines = _FORMATS[Path(path).suffix.lower()](str(exported), left, right, costs)
+        write_atomically(path, "\n".join(lines) + "\n")
+        return exported
+
+
+def require_lp_path(path: PathName) -> None:
+    if Path(path).suffix.lower() not in _FORMATS:
         raise InputError(f"the name of an LP file must end in .lp or .mps, unlike {path}")
     require_writable(path)
-
-
-def write_lp(
-    path: str | os.PathLike[str],
-    sets: WeightedSets,
-    cost_matrix: Callable[[], Integers],
-    cost_scale: int,
-    allow_rounding: bool,
-) -> ExportedLP:
-    """`x_i_j` is the weight of the edge from the i-th left outcome to the j-th right one."""
-    require_lp_path(path)
-    if (variables := len(sets.left) * len(sets.right)) > MAX_VARIABLES:
-        raise InputError(f"the LP would have {variables} variables; the limit is {MAX_VARIABLES}")
-    costs = cost_matrix().astype(object)
-    left, right, total = [*sets.left.values()], [*sets.right.values()], sets.total
-    heavy, dearest = max(left + right) > _LARGEST, int(abs(costs).max())
-    if (heavy or dearest > _LARGEST) and not allow_rounding:
-        raise InputError(
-            f"the LP's whole {'masses' if heavy else 'costs'} need more than the 12 digits that "
-            "its file keeps; allow rounding (allow_rounding=True, or --round-lp) to write it anyway"
-        )
-    unit = Fraction(1)
-    if heavy:
-        left, right, total = _shares(left, total), _shares(right, total), 10**11
-    if dearest > _LARGEST:
-        unit = Fraction(10 ** (Decimal(dearest).adjusted() - 10))
-        costs = (2 * costs + unit.numerator) // (2 * unit.numerator)
-    exported = ExportedLP(total * cost_scale / unit, heavy or dearest > _LARGEST)
-    suffix = Path(path).suffix.lower()
-    text = _pulp_text(left, right, costs.tolist(), suffix)
-    write_atomically(path, f"{_COMMENT[suffix]} {exported}\n{text}")
-    return exported
 
 
 def _shares(weights: Iterable[int], total: int) -> list[int]:
@@ -78,20 +88,28 @@ def _shares(weights: Iterable[int], total: int) -> list[int]:
     return [after - before for before, after in itertools.pairwise(marks)]
 
 
-def _pulp_text(left: list[int], right: list[int], costs: list[list[int]], suffix: str) -> str:
-    import pulp
+def _lp_lines(note: str, left: list[int], right: list[int], costs: Integers) -> Iterator[str]:
+    yield f"\\ {note}\nMinimize\n cost:"
+    yield from (f" {cost:+} x_{i}_{j}" for (i, j), cost in np.ndenumerate(costs))
+    yield "Subject To"
+    for i, weight in enumerate(left):
+        yield from [f" mu_{i}:", *(f" + x_{i}_{j}" for j in range(len(right))), f" = {weight}"]
+    for j, weight in enumerate(right):
+        yield from [f" nu_{j}:", *(f" + x_{i}_{j}" for i in range(len(left))), f" = {weight}"]
+    yield "End"
 
-    program = pulp.LpProblem("coupling", pulp.LpMinimize)
-    rows = [
-        [program.add_variable(f"x_{i}_{j}", 0) for j in range(len(right))] for i in range(len(left))
-    ]
-    program += pulp.LpAffineExpression(
-        zip(itertools.chain(*rows), itertools.chain(*costs), strict=True)
-    )
-    for name, lines, weights in [("mu", rows, left), ("nu", zip(*rows, strict=True), right)]:
-        for k, (line, weight) in enumerate(zip(lines, weights, strict=True)):
-            program += pulp.LpAffineExpression((x, 1) for x in line) == weight, f"{name}_{k}"
-    with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, "draft")
-        (program.writeLP if suffix == ".lp" else program.writeMPS)(str(draft))
-        return draft.read_text(encoding="ascii")
+
+def _mps_lines(note: str, left: list[int], right: list[int], costs: Integers) -> Iterator[str]:
+    rows = [f"mu_{i}" for i in range(len(left))] + [f"nu_{j}" for j in range(len(right))]
+    # Without the word FREE, CBC may take short lines for fixed columns.
+    yield f"* {note}\nNAME coupling FREE\nROWS\n N cost"
+    yield from (f" E {row}" for row in rows)
+    yield "COLUMNS"
+    for (i, j), cost in np.ndenumerate(costs):
+        yield f" x_{i}_{j} mu_{i} 1 nu_{j} 1\n x_{i}_{j} cost {cost}"
+    yield "RHS"
+    yield from (f" RHS {row} {weight}" for row, weight in zip(rows, left + right, strict=True))
+    yield "ENDATA"
+
+
+_FORMATS = {".lp": _lp_lines, ".mps": _mps_lines}

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from blockcoupling.errors import InputError, RunError
 from blockcoupling.transport._network import Network
 from blockcoupling.transport.graphs import HUB_FROM, Integers, product_network, product_prices
-from blockcoupling.transport.interrupts import interruptibly
+from blockcoupling.transport.labels import as_array
 from blockcoupling.transport.scaling import (
     ARC,
     FLOW,
@@ -26,6 +25,7 @@ from blockcoupling.transport.scaling import (
 
 MAX_WEIGHT = 1 << PRICE_BITS
 MAX_STATES = 2**22
+_LONG_STATES = 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class HammingFlow:
 
     cost: int
     site_flow: tuple[int, ...]
-    potential: NDArray[np.int64]
+    potential: NDArray[np.int64] = field(repr=False)
     _forest: NDArray[np.int64] = field(repr=False)
     _flow: Integers = field(repr=False)
 
@@ -59,24 +59,48 @@ class HammingFlow:
 def hamming_flow(difference: Integers, weights: Iterable[int]) -> HammingFlow:
     """Cancel `difference`, an integer array that sums to zero, at least cost.
 
-    Moving one unit along axis `j` costs `weights[j]`, an integer from 0 to `MAX_WEIGHT`.
-    Masses may have any size. The result is the same on every machine.
+    Parameters
+    ----------
+    difference : array
+        Integers of any size, with an axis for each site.
+    weights : list of int
+        The cost of moving one unit along each axis, from 0 to `MAX_WEIGHT`.
+
+    Returns
+    -------
+    HammingFlow
+        The same on every machine.
+
+    Examples
+    --------
+    >>> from blockcoupling.transport import hamming_flow
+    >>> hamming_flow([[3, 0], [-1, -2]], [5, 1])
+    HammingFlow(cost=17, site_flow=(3, 2))
     """
-    difference = np.asarray(difference)
+    if type(difference) is not np.ndarray:
+        difference = as_array(difference, "the difference")
+    prices = _checked_weights(weights, difference.ndim)
+    if not 0 < difference.size <= MAX_STATES:
+        raise InputError(f"the space has {difference.size} states; it needs 1 to {MAX_STATES}")
+    if difference.size < _LONG_STATES:
+        return _solve(difference, prices)
+    from multiprocessing.pool import ThreadPool
+
+    # Python would hold Ctrl-C back until C returns. This pool's thread can be left behind.
+    with ThreadPool(1) as pool:
+        return pool.apply(_solve, (difference, prices))
+
+
+def _solve(difference: Integers, prices: tuple[int, ...]) -> HammingFlow:
     shape, states = difference.shape, difference.size
-    prices = _checked_weights(weights, len(shape))
-    if not 0 < states <= MAX_STATES:
-        raise InputError(f"the space has {states} states; it needs 1 to {MAX_STATES}")
     network = product_network(shape)
     forest = np.empty((5, network.nodes), np.int64)
     masses = _machine_integers(difference)
     flow, site_flow = forest[FLOW], None
     if masses is not None:
-        solve = partial(network.solve_hamming, shape, prices, HUB_FROM, masses, forest)
-        site_flow = interruptibly(network.nodes, solve)
+        site_flow = network.solve_hamming(shape, prices, HUB_FROM, masses, forest)
     if site_flow is None:
-        solve_wide = partial(_solve_wide, network, difference, prices, forest)
-        flow, site_flow = interruptibly(network.nodes, solve_wide)
+        flow, site_flow = _solve_wide(network, difference, prices, forest)
     cost = sum(map(operator.mul, prices, site_flow))
     return HammingFlow(cost, site_flow, forest[POTENTIAL, :states].reshape(shape), forest, flow)
 

@@ -19,12 +19,12 @@ _MAX_CACHED_STATES = 2**15
 
 def product_network(shape: tuple[int, ...]) -> Network:
     """The states in C order, then hubs. Arcs along axis j have kind 2j, or 2j + 1 out of a hub."""
-    return (_cached if math.prod(shape) <= _MAX_CACHED_STATES else _build)(shape)
+    return _cached(shape) if math.prod(shape) <= _MAX_CACHED_STATES else _build(shape)
 
 
 def product_prices(shape: Sequence[int], weights: Sequence[int]) -> Integers:
     """The price of each kind of arc in `product_network`."""
-    pairs = [(w, w * (length < HUB_FROM)) for length, w in zip(shape, weights, strict=True)]
+    pairs = [(w, w if length < HUB_FROM else 0) for length, w in zip(shape, weights, strict=True)]
     return np.array(pairs, object).ravel()
 
 
@@ -33,7 +33,7 @@ def _build(shape: tuple[int, ...]) -> Network:
     kinds = [2 * j for j, q in enumerate(shape) for _ in range(q - 1 if q < HUB_FROM else 1)]
     neighbours = np.empty((size, len(kinds)), np.int32)
     columns = iter(neighbours.T)
-    groups = [(neighbours, np.array(kinds))]
+    layers = [(neighbours, np.array(kinds))]
     for j, length in enumerate(shape):
         states = np.arange(size, dtype=np.int32).reshape(math.prod(shape[:j]), length, -1)
         if length < HUB_FROM:
@@ -43,8 +43,8 @@ def _build(shape: tuple[int, ...]) -> Network:
             lines = states.swapaxes(1, 2).reshape(-1, length)
             next(columns)[lines] = nodes + np.arange(len(lines))[:, None]
             nodes += len(lines)
-            groups.append((lines, np.array(2 * j + 1)))
-    return _network_of(groups)
+            layers.append((lines, np.array(2 * j + 1)))
+    return _network_of(layers)
 
 
 _cached = lru_cache(maxsize=64)(_build)
@@ -61,12 +61,12 @@ def bipartite_network(costs: Integers) -> tuple[Network, Integers]:
     return _network_of([(there, edges), (back, edges.T + 1)]), price
 
 
-def _network_of(groups: Sequence[tuple[Integers, Integers]]) -> Network:
-    """Each group has a row of heads for each of its nodes, and those arcs' kinds."""
-    degrees = [np.full(len(heads), heads.shape[1]) for heads, _ in groups]
-    kinds = [np.broadcast_to(kind.astype(np.int32), heads.shape) for heads, kind in groups]
+def _network_of(layers: Sequence[tuple[Integers, Integers]]) -> Network:
+    """Each layer has a row of heads for each of its nodes, and those arcs' kinds."""
+    degrees = [np.full(len(heads), heads.shape[1]) for heads, _ in layers]
+    kinds = [np.broadcast_to(kind.astype(np.int32), heads.shape) for heads, kind in layers]
     return Network(
         np.cumsum(np.concatenate([[0], *degrees]), dtype=np.int32),
-        np.concatenate([heads for heads, _ in groups], axis=None),
+        np.concatenate([heads for heads, _ in layers], axis=None),
         np.concatenate(kinds, axis=None),
     )

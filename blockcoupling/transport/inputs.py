@@ -3,19 +3,19 @@
 import math
 import numbers
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from blockcoupling.errors import InputError
 
 Number = int | float | str | Fraction | Decimal
-Distribution = Mapping[Any, Number] | Sequence[Any] | NDArray[Any]
+Distribution = Mapping[Any, Number] | Sequence[Any] | ArrayLike
 
 _HUGE_EXPONENT = re.compile(r"[eE][-+]?[\d_]{5}")
 
@@ -24,7 +24,7 @@ def exact(value: Any, what: str) -> int | Fraction:
     """A float means its shortest decimal, so 0.1 is 1/10."""
     if type(value) is int or type(value) is Fraction:
         return value
-    if isinstance(value, numbers.Integral | np.bool_):
+    if isinstance(value, numbers.Integral | np.bool_) and not isinstance(value, np.timedelta64):
         return int(value)
     text = str(value)
     try:
@@ -37,17 +37,9 @@ def exact(value: Any, what: str) -> int | Fraction:
 
 def over_one_denominator(values: Iterable[Any], what: str) -> tuple[list[int], int]:
     """The numerators, and the denominator."""
-    numbers = [exact(value, what) for value in values]
-    scale = math.lcm(*{number.denominator for number in numbers})
-    return [number.numerator * (scale // number.denominator) for number in numbers], scale
-
-
-def as_array(values: Any, what: str) -> NDArray[Any]:
-    """Lists stay Python objects, or NumPy would round large integers that stand beside floats."""
-    try:
-        return np.asarray(values, None if isinstance(values, np.ndarray) else object)
-    except ValueError:
-        raise InputError(f"the rows of {what} differ in length") from None
+    exacts = [exact(value, what) for value in values]
+    scale = math.lcm(*{number.denominator for number in exacts})
+    return [number.numerator * (scale // number.denominator) for number in exacts], scale
 
 
 @dataclass(frozen=True)
@@ -59,33 +51,22 @@ class WeightedSets:
     total: int
 
 
-def weighted_sets(mu: Distribution, nu: Distribution, *, tuples: bool) -> WeightedSets:
-    """Each is divided by its own sum. An array's outcomes are its indices, as `tuples` if asked."""
-    sides = [_weights(mu, "mu", tuples), _weights(nu, "nu", tuples)]
-    sums = [sum(side.values()) for side in sides]
-    total = math.lcm(*sums)
-    left, right = (
-        {outcome: weight * factor for outcome, weight in side.items()}
-        for side, factor in zip(sides, (total // own for own in sums), strict=True)
-    )
-    return WeightedSets(left, right, total)
+def weighted_sets(mu: Mapping[Any, Any], nu: Mapping[Any, Any]) -> WeightedSets:
+    """Each is divided by its own sum."""
+    left, right = _weights(mu, "mu"), _weights(nu, "nu")
+    total = math.lcm(sum(left), sum(right))
+    return WeightedSets(_scaled(mu, left, total), _scaled(nu, right, total), total)
 
 
-def _weights(distribution: Distribution, name: str, tuples: bool) -> dict[Hashable, int]:
-    outcomes: Iterable[Hashable]
-    masses: Iterable[Any]
-    if isinstance(distribution, Mapping):
-        outcomes, masses = distribution.keys(), distribution.values()
-    else:
-        array = as_array(distribution, name)
-        if not array.ndim:
-            raise InputError(f"{name} must be a list, an array or a dict of masses")
-        outcomes = np.ndindex(array.shape) if tuples or array.ndim > 1 else range(len(array))
-        masses = array.ravel()
-    weights, _ = over_one_denominator(masses, f"each mass of {name}")
+def _weights(masses: Mapping[Any, Any], name: str) -> list[int]:
+    weights, _ = over_one_denominator(masses.values(), f"each mass of {name}")
     if not (divisor := math.gcd(*weights)):
         raise InputError(f"{name} has no mass")
-    named = {outcome: w // divisor for outcome, w in zip(outcomes, weights, strict=True)}
-    if min(weights) < 0:
-        raise InputError(f"{name} has a negative mass at {min(named, key=named.__getitem__)!r}")
-    return named
+    if (least := min(weights)) < 0:
+        raise InputError(f"{name} has a negative mass at {list(masses)[weights.index(least)]!r}")
+    return [weight // divisor for weight in weights]
+
+
+def _scaled(outcomes: Iterable[Any], weights: list[int], total: int) -> dict[Any, int]:
+    factor = total // sum(weights)
+    return {x: weight * factor for x, weight in zip(outcomes, weights, strict=True)}

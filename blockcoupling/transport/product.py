@@ -1,11 +1,11 @@
 """An optimal coupling of two distributions on a product space, under weighted Hamming distance."""
 
 import math
-import os
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence, ValuesView
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,47 +13,33 @@ from numpy.typing import NDArray
 
 from blockcoupling.errors import InputError
 from blockcoupling.transport.bipartite import MAX_PAIRS, solve_bipartite
-from blockcoupling.transport.export import ExportedLP, write_lp
+from blockcoupling.transport.export import SolvedProgram
 from blockcoupling.transport.flow import MAX_STATES, MAX_WEIGHT, hamming_flow
 from blockcoupling.transport.graphs import Integers, product_network, product_prices
 from blockcoupling.transport.inputs import (
     Distribution,
     Number,
     WeightedSets,
-    as_array,
     over_one_denominator,
     weighted_sets,
 )
+from blockcoupling.transport.labels import read_table, require_comparable
 from blockcoupling.transport.scaling import Moves, Solution, cheapest_flow
 
 State = tuple[Any, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class HammingCoupling:
+@dataclass(frozen=True, eq=False, repr=False)
+class HammingCoupling(SolvedProgram):
     """`plan[x, y]` is the probability of a pair, and `disagreement[j]` that of `x[j] != y[j]`.
 
     `potential` proves it optimal: it changes by at most the distance between any two states, and
     its expectation under `mu` exceeds that under `nu` by `cost`. It covers the states with mass.
     """
 
-    cost: Fraction
     disagreement: tuple[Fraction, ...]
-    plan: dict[tuple[State, State], Fraction] = field(repr=False)
-    potential: dict[State, Fraction] = field(repr=False)
-    sets: WeightedSets = field(repr=False)
-    _weights: list[int] = field(repr=False)
-    _weight_scale: int = field(repr=False)
-
-    def write_lp(self, path: str | os.PathLike[str], *, allow_rounding: bool = False) -> ExportedLP:
-        """Write the linear program on pairs of states with mass, as .lp or .mps."""
-        sets = self.sets
-
-        def costs() -> Integers:
-            codes = _encode([*sets.left, *sets.right])
-            return _distances(codes[: len(sets.left)], codes[len(sets.left) :], self._weights)
-
-        return write_lp(path, sets, costs, self._weight_scale, allow_rounding)
+    plan: dict[tuple[State, State], Fraction]
+    potential: dict[State, Fraction]
 
 
 def hamming_transport(
@@ -61,15 +47,30 @@ def hamming_transport(
 ) -> HammingCoupling:
     """The coupling of least expected weighted Hamming distance, exactly.
 
-    `mu` and `nu` are arrays with an axis for each site, or dicts from tuples of spins to masses;
-    each is divided by its own sum. `weights` has a number >= 0 for each site, 1 by default.
+    Parameters
+    ----------
+    mu, nu : array or dict
+        Masses, with an axis for each site or with tuples of spins as keys. The spins of a pandas or
+        xarray object are its labels. Each law is divided by its own sum.
+    weights : list, optional
+        The cost of a disagreement at each site, at least 0. By default, 1.
+
+    Returns
+    -------
+    HammingCoupling
+        The `cost`, each site's `disagreement`, the `plan`, and a `potential` to prove it optimal.
+
+    Examples
+    --------
+    >>> import blockcoupling as bc
+    >>> bc.hamming_transport([[1, 0], [0, 1]], [[0, 1], [1, 0]], weights=["1/2", 3]).disagreement
+    (Fraction(1, 1), Fraction(0, 1))
     """
     sets, sites = _supports(mu, nu)
     prices, scale = _prices(weights, sites)
     states: list[Any] = [*(sets.left | sets.right)]
     supply = [sets.left.get(x, 0) - sets.right.get(x, 0) for x in states]
-    codes = _encode(states)
-    solution, nodes = _solve(codes, supply, prices)
+    solution, nodes = _solve(_encode(states), supply, prices)
 
     state_at = dict(zip(nodes, states, strict=True))
     pairs = {(x, x): min(w, sets.right[x]) for x, w in sets.left.items() if x in sets.right}
@@ -78,16 +79,17 @@ def hamming_transport(
         x, y = state_at[start], state_at[end]
         pairs[x, y] = amount
         for j in range(sites):
-            moved[j] += amount * (x[j] != y[j])
+            if x[j] != y[j]:
+                moved[j] += amount
     values = solution.potential[nodes].tolist()
     return HammingCoupling(
         Fraction(solution.cost, scale * sets.total),
+        sets,
+        partial(_pair_distances, sets, prices),
+        scale,
         tuple(Fraction(amount, sets.total) for amount in moved),
         _divided(pairs, sets.total),
         _divided(dict(zip(states, values, strict=True)), scale),
-        sets,
-        prices,
-        scale,
     )
 
 
@@ -98,11 +100,9 @@ def _divided(integers: dict[Any, int], scale: int) -> dict[Any, Fraction]:
 
 def _supports(mu: Distribution, nu: Distribution) -> tuple[WeightedSets, int]:
     """The states with mass, and the number of sites."""
-    if not isinstance(mu, Mapping) and not isinstance(nu, Mapping):
-        mu, nu = as_array(mu, "mu"), as_array(nu, "nu")
-        if mu.shape != nu.shape:
-            raise InputError(f"mu has shape {mu.shape}, but nu has shape {nu.shape}")
-    sets = weighted_sets(mu, nu, tuples=True)
+    first, second = read_table(mu, "mu", tuples=True), read_table(nu, "nu", tuples=True)
+    sets = weighted_sets(first.entries, second.entries)
+    require_comparable(first, second)
     lengths = set()
     for state in sets.left | sets.right:
         if not isinstance(state, tuple):
@@ -117,11 +117,14 @@ def _supports(mu: Distribution, nu: Distribution) -> tuple[WeightedSets, int]:
 def _prices(weights: Iterable[Number] | None, sites: int) -> tuple[list[int], int]:
     if weights is None:
         return [1] * sites, 1
-    if isinstance(weights, str | Mapping) or not isinstance(weights, Iterable):
-        raise InputError("the weights must be a list, with a number for each site")
-    prices, scale = over_one_denominator(weights, "each weight")
-    if len(prices) != sites:
-        raise InputError(f"there are {len(prices)} weights for {sites} sites")
+    if isinstance(weights, Iterator | ValuesView):
+        weights = list(weights)
+    given = read_table(weights, "the weights").entries
+    if len(given) != sites:
+        raise InputError(f"there are {len(given)} weights for {sites} sites")
+    if given.keys() != set(range(sites)):
+        raise InputError("the weights must be a flat list, or have the sites' numbers as labels")
+    prices, scale = over_one_denominator((given[j] for j in range(sites)), "each weight")
     if min(prices, default=0) < 0:
         raise InputError("no weight may be negative")
     return prices, scale
@@ -143,6 +146,11 @@ def _distances(rows: Integers, columns: Integers, prices: list[int]) -> Integers
     return total
 
 
+def _pair_distances(sets: WeightedSets, prices: list[int]) -> Integers:
+    codes = _encode([*sets.left, *sets.right])
+    return _distances(codes[: len(sets.left)], codes[len(sets.left) :], prices)
+
+
 def _solve(codes: Integers, supply: list[int], prices: list[int]) -> tuple[Solution, list[int]]:
     """Solve on the product space or on pairs, whichever is smaller. Gives each state's node too."""
     varying = np.flatnonzero(codes.any(axis=0))
@@ -151,8 +159,7 @@ def _solve(codes: Integers, supply: list[int], prices: list[int]) -> tuple[Solut
     size, pairs = math.prod(shape), sum(m >= 0 for m in supply) * sum(m < 0 for m in supply)
     if not pairs:
         nothing = np.zeros(0, np.int64)
-        flat = np.zeros(1, np.int64)
-        return Solution(0, Moves(nothing, nothing, nothing), flat), [0] * len(supply)
+        return Solution(0, Moves(nothing, nothing, nothing), np.zeros(1, int)), [0] * len(supply)
     if pairs <= MAX_PAIRS and (size > MAX_STATES or pairs < size * len(shape)):
         return _solve_on_pairs(codes, supply, prices)
     if size > MAX_STATES:

@@ -1,6 +1,5 @@
 """Masses and prices of any size, on the one 64-bit solver: leading bits first, then repairs."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,7 @@ class Moves(NamedTuple):
     amount: Integers
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
+class Solution(NamedTuple):
     """An optimal flow on a network's arcs, and the potential that proves it."""
 
     cost: int
@@ -93,8 +91,7 @@ def cheapest_flow(network: Network, price: Integers, supply: list[int]) -> Solut
         reduced = np.minimum(both_ways.ravel(), network.nodes << shift)
         priced = Network(network.first, network.head, 2 * np.arange(len(fall), dtype=np.int32))
     arcs = loaded_arcs(network, forest, flow)
-    cost = int(
-        arcs.amount.dot(price[network.kind[forest[ARC, np.flatnonzero(flow)]]].astype(object))
-    )
+    paid = price[network.kind[forest[ARC, np.flatnonzero(flow)]]]
+    cost = int(arcs.amount.dot(paid.astype(object)))
     require_dual_value(cost, supply, potential)
     return Solution(cost, arcs, potential)

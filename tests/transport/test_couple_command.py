@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import ot
 import pytest
-from scipy.optimize import linprog
+from lp_solver import solved_by_highs
 
 import blockcoupling as bc
 from blockcoupling.cli.main import main
@@ -91,20 +91,11 @@ def test_ways_to_type_a_boundary(capsys, spins):
 
 
 def test_files(capsys, tmp_path):
-    import pulp
-
     lp, picture = tmp_path / "pair.mps", tmp_path / "pair.svg"
     words = ["-q", "6", "--block", "1x2", "--lp", str(lp), "--picture", str(picture), "--json"]
     data = json.loads(output(capsys, *words))
     assert "<svg" in picture.read_text()
-    variables, program = pulp.LpProblem.fromMPS(str(lp))
-    rows = program.constraints()
-    solved = linprog(
-        [program.objective.get(x, 0) for x in variables.values()],
-        A_eq=[[row.get(x, 0) for x in variables.values()] for row in rows],
-        b_eq=[-row.constant for row in rows],
-    )
-    assert solved.fun == pytest.approx(Fraction(data["cost"]) * int(data["total"]))
+    assert solved_by_highs(lp) == pytest.approx(Fraction(data["cost"]) * int(data["total"]))
 
 
 @pytest.mark.parametrize(

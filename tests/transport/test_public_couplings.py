@@ -5,10 +5,10 @@ from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
 
-import highspy
 import numpy as np
 import ot
 import pytest
+from lp_solver import solved_by_highs
 
 import blockcoupling as bc
 
@@ -35,15 +35,6 @@ def random_masses(rng, outcomes, bits):
     masses = {x: rng.randrange(2**bits) * (rng.random() < 0.8) for x in outcomes}
     masses[rng.choice(list(outcomes))] += 1
     return masses
-
-
-def solved_by_highs(path):
-    solver = highspy.Highs()
-    solver.silent()
-    assert solver.readModel(str(path)) == highspy.HighsStatus.kOk
-    solver.run()
-    assert solver.getModelStatus() == highspy.HighsModelStatus.kOptimal
-    return solver.getObjectiveValue()
 
 
 def test_default_cost_gives_total_variation():
@@ -184,3 +175,9 @@ def test_rounding_needs_consent_and_is_recorded(tmp_path, mu, dear):
     assert exported.rounded
     assert path.read_text().startswith("\\ ROUNDED")
     assert solved_by_highs(path) / exported.divisor == pytest.approx(result.cost, rel=1e-9)
+
+
+def test_results_have_short_reprs():
+    assert repr(bc.couple([1] * 400, [1] * 100)) == "<Coupling of 400 by 100 outcomes, cost 0.75>"
+    result = bc.hamming_transport([1, 2], [2, 1])
+    assert repr(result) == "<HammingCoupling of 2 by 2 outcomes, cost 0.333333>"
