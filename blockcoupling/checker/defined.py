@@ -6,8 +6,9 @@ Then it is defined on every view too: fill in the blanks and the cut anyhow, and
 from collections.abc import Iterator
 from itertools import combinations, product
 
+from blockcoupling.checker.lattice import Site
 from blockcoupling.checker.reading import Rejected, limit
-from blockcoupling.checker.statement import Problem, Site
+from blockcoupling.checker.statement import Problem, View
 
 MAX_STEPS = 3_000_000
 
@@ -17,8 +18,10 @@ class _Search:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.steps = problem, 0
-        self.every = 2**problem.q - 1
-        self.allows = [sum(1 << t for t, x in enumerate(row) if x) for row in problem.interaction]
+        self.every = 2**problem.model.q - 1
+        self.allows = [
+            sum(1 << t for t, x in enumerate(row) if x) for row in problem.model.interaction
+        ]
 
     def _count(self, steps: int) -> None:
         self.steps += steps
@@ -59,13 +62,13 @@ class _Search:
         problem = self.problem
         outside = list(zip(problem.boundary, problem.touched, strict=True))
         outside += [(problem.sites[j], problem.neighbours[j]) for j in present - part]
-        groups: dict[frozenset[int], list[Site]] = {}
+        bundles: dict[frozenset[int], list[Site]] = {}
         for site, near in outside:
             if near & part:
-                groups.setdefault(near & part, []).append(site)
-        for choice in product(*map(self._choices, groups.values())):
+                bundles.setdefault(near & part, []).append(site)
+        for choice in product(*map(self._choices, bundles.values())):
             allowed = dict.fromkeys(part, self.every)
-            for near, (left, _) in zip(groups, choice, strict=True):
+            for near, (left, _) in zip(bundles, choice, strict=True):
                 allowed.update({j: allowed[j] & left for j in near})
             if not self._can_fill(allowed):
                 return {site: spin for _, spins in choice for site, spin in spins.items()}
@@ -80,16 +83,17 @@ def _small_parts(problem: Problem, present: set[int]) -> Iterator[set[int]]:
             yield {i, j, *others}
 
 
-def check_move_is_defined(problem: Problem) -> None:
-    if any(all(row) for row in problem.interaction):
+def check_move_is_defined(block: View) -> None:
+    problem = block.problem
+    if any(all(row) for row in problem.model.interaction):
         return  # give every site the spin that goes with all spins
     search = _Search(problem)
-    most_banned = max(row.count(0) for row in problem.interaction)
-    present = set(range(len(problem.sites)))
+    most_banned = max(row.count(0) for row in problem.model.interaction)
+    present = set(block.sites)
 
     def has_a_spin_left(j: int) -> bool:
         degree = len(problem.neighbours[j] & present) + sum(j in near for near in problem.touched)
-        return degree * most_banned < problem.q
+        return degree * most_banned < problem.model.q
 
     # A part that can be filled whatever surrounds it is filled last, so it hinders no other site.
     while present:
@@ -103,6 +107,6 @@ def check_move_is_defined(problem: Problem) -> None:
     obstacle = search.obstacle(present, present)
     if obstacle is not None:
         spins = ", ".join(
-            f"{obstacle[site]} at {problem.written(site)}" for site in sorted(obstacle)
+            f"{obstacle[site]} at {problem.lattice.written(site)}" for site in sorted(obstacle)
         )
         raise Rejected(f"the move is undefined: no configuration fits the boundary spins {spins}")

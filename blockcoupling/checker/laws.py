@@ -3,7 +3,8 @@
 A table has one axis for each site of the view, of length 1 where it does not depend on that site.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blockcoupling.checker.reading import limit
-from blockcoupling.checker.statement import Problem, View
+from blockcoupling.checker.statement import View
 
 MAX_TABLE_BYTES = 2**31
 Table = NDArray[Any]  # of integers >= 0: int64 while they surely fit, then Python's
@@ -42,70 +43,59 @@ def _sum_to(table: Table, axes: set[int]) -> Table:
 
 
 @lru_cache(maxsize=256)
-def elimination(problem: Problem, sites: tuple[int, ...]) -> list[tuple[int, set[int]]]:
-    """Axes in a good order, each with those so far that still have a neighbour to come."""
+def elimination(view: View) -> list[tuple[int, set[int]]]:
+    """The sites in a good order, each with those so far that still have a neighbour to come."""
+    problem = view.problem
 
-    def along(direction: int) -> list[tuple[int, set[int]]]:
-        order = sorted(sites, key=lambda j: problem.sites[j][direction:-1])
-        steps = []
-        for done, site in enumerate(order, 1):
-            waiting = [j for j in order[:done] if problem.neighbours[j].intersection(order[done:])]
-            steps.append((sites.index(site), set(map(sites.index, waiting))))
-        return steps
+    def along(axis: int) -> list[tuple[int, set[int]]]:
+        order = sorted(range(len(view.sites)), key=lambda j: problem.sites[view.sites[j]][axis:-1])
+        last = [max(map(order.index, near), default=0) for near in view.neighbours]
+        return [(j, {i for i in order[: n + 1] if last[i] > n}) for n, j in enumerate(order)]
 
-    orders = map(along, range(len(problem.sites[0]) - 1))
-    return min(orders, key=lambda steps: sum(problem.q ** len(waiting) for _, waiting in steps))
+    orders = map(along, range(problem.lattice.dimension))
+    return min(orders, key=lambda steps: sum(problem.model.q ** len(w) for _, w in steps))
 
 
-def fields_of(problem: Problem, view: View, spins: Mapping[int, int]) -> list[list[int]]:
-    """The field of each site of the view, given a spin for each site of its boundary."""
-    fields = []
-    for j in view.sites:
-        rows = [problem.row(spins[z]) for z in view.boundary if j in problem.touched[z]]
-        fields.append(list(map(prod, zip(problem.activity, *rows, strict=True))))
-    return fields
+def fields_of(view: View, spin: int, spins: Sequence[int]) -> list[list[int]]:
+    """The field of each site, given the spins of the position and the view's `others`."""
+    model = view.problem.model
+    rows = [[model.activity] for _ in view.sites]
+    for sites, s in zip([view.touched, *view.others], [spin, *spins], strict=True):
+        for j in sites:
+            rows[j].append(model.row(s))
+    return [list(map(prod, zip(*factors, strict=True))) for factors in rows]
 
 
 class Law:
     """The unnormalised law on a view, with each site's spins confined to an alphabet."""
 
-    def __init__(
-        self,
-        problem: Problem,
-        view: View,
-        fields: Sequence[Sequence[int]],
-        alphabets: Sequence[Sequence[int]],
-    ) -> None:
-        self._steps = elimination(problem, view.sites)
-        self._sites = view.sites
+    def __init__(self, view: View, fields: list[list[int]], alphabets: list[list[int]]) -> None:
+        self._steps = elimination(view)
 
         def spread(entries: Table, *axes: int) -> Table:
-            shape = [len(alphabets[i]) if i in axes else 1 for i in range(len(view.sites))]
-            return entries.reshape(shape)
+            return entries.reshape([len(a) if i in axes else 1 for i, a in enumerate(alphabets)])
 
         # Each site brings its field, and its edges to the sites before it.
-        interaction = table_of(problem.interaction)
+        interaction = table_of(view.problem.model.interaction)
         self._factors: dict[int, Table] = {}
         for axis, _ in self._steps:
             factor = spread(table_of([fields[axis][s] for s in alphabets[axis]]), axis)
-            for other in self._factors:
-                if view.sites[other] in problem.neighbours[view.sites[axis]]:
-                    low, high = sorted((axis, other))
-                    edge = interaction[np.ix_(alphabets[low], alphabets[high])]
-                    factor = _times(factor, spread(edge, low, high))
+            for other in self._factors.keys() & view.neighbours[axis]:
+                low, high = sorted((axis, other))
+                edge = interaction[np.ix_(alphabets[low], alphabets[high])]
+                factor = _times(factor, spread(edge, low, high))
             self._factors[axis] = factor
 
     def _forward(self, keep: set[int]) -> list[Table]:
-        tables: list[Table] = [np.ones([1] * len(self._sites), dtype=np.int64)]
+        tables: list[Table] = [np.ones([1] * len(self._steps), dtype=np.int64)]
         for axis, waiting in self._steps:
             tables.append(_sum_to(_times(tables[-1], self._factors[axis]), waiting | keep))
         return tables
 
     def joint(self, sites: Sequence[int]) -> Table:
         """The marginal on `sites` in Python integers: flat, with the last site fastest."""
-        axes = [self._sites.index(j) for j in sites]
-        table = self._forward(set(axes))[-1]
-        return np.moveaxis(table, axes, range(len(axes))).reshape(-1).astype(object)
+        table = self._forward(set(sites))[-1]
+        return np.moveaxis(table, sites, range(len(sites))).reshape(-1).astype(object)
 
     def marginals(self) -> dict[int, Table]:
         """The marginal of each site: what comes before it, times what comes from it on."""
@@ -115,12 +105,36 @@ class Law:
         for (axis, _), earlier in zip(reversed(self._steps), reversed(before), strict=True):
             after = _times(after, self._factors[axis])
             marginal = _sum_to(_times(earlier, after), {axis})
-            found[self._sites[axis]] = marginal.reshape(-1).astype(object)
+            found[axis] = marginal.reshape(-1).astype(object)
             after = _sum_to(after, set(range(after.ndim)) - {axis})
         return found
 
 
-def difference(mu: Table, nu: Table) -> tuple[Table, int]:
+def _difference(mu: Table, nu: Table) -> tuple[Table, int]:
     """The difference of two unnormalised laws once normalised: numerators, and a denominator."""
     mu_total, nu_total = int(mu.sum()), int(nu.sum())
     return mu * nu_total - nu * mu_total, mu_total * nu_total
+
+
+class Case:
+    """The two laws of a case. If `trimmed`, a site has only the spins that a field allows."""
+
+    def __init__(self, view: View, pair: Sequence[int], spins: Sequence[int], trimmed: bool):
+        first, second = (fields_of(view, spin, spins) for spin in pair)
+        self.alphabets = [
+            [s for s in range(len(with_a)) if with_a[s] or with_b[s] or not trimmed]
+            for with_a, with_b in zip(first, second, strict=True)
+        ]
+        self._laws = [Law(view, fields, self.alphabets) for fields in (first, second)]
+
+    def difference(self, sites: Sequence[int]) -> tuple[Table, int]:
+        return _difference(*(law.joint(sites) for law in self._laws))
+
+    def distances(self, sites: Sequence[int]) -> dict[int, Fraction]:
+        """The total variation distance of the marginals at each of these sites."""
+        mu, nu = (
+            law.marginals() if len(sites) > 2 else {j: law.joint([j]) for j in sites}
+            for law in self._laws
+        )
+        differences = {j: _difference(mu[j], nu[j]) for j in sites}
+        return {j: Fraction(abs(d).sum(), 2 * scale) for j, (d, scale) in differences.items()}

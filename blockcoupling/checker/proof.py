@@ -31,7 +31,7 @@ class Unsaved(Protocol):
 
 def _load(certificate: object) -> tuple[str, bytes, bytes | None]:
     """A name, the certificate, and its witnesses. What is checked is thus what is hashed."""
-    if isinstance(certificate, Unsaved):
+    if isinstance(certificate, Unsaved) and not isinstance(certificate, int):
         return "result", certificate.to_bytes(), getattr(certificate, "witnesses", None)
     if not isinstance(certificate, str | os.PathLike):
         raise InputError("the certificate must be the name of a file, or a result of verify")

@@ -109,6 +109,13 @@ def record(value: Any, names: str, what: str, optional: str = "") -> dict[str, A
     return value
 
 
+def labelled(value: Any, names: str, what: str) -> dict[str, Any]:
+    fields = record(value, f"name {names}", what)
+    if type(fields["name"]) is not str:  # it is never used or printed, so any text will do
+        raise unreadable(f"the name of {what} must be text")
+    return fields
+
+
 def items(value: Any, what: str, length: int | None = None) -> list[Any]:
     if type(value) is not list:
         raise unreadable(f"{what} must be a list")

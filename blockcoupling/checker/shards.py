@@ -1,89 +1,86 @@
-"""An upper bound's cases, cut into pieces that are checked one by one through the runner."""
+"""An upper bound's cases, in pieces that are checked one by one through the runner."""
 
-import json
+import hashlib
 import random
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import accumulate
+from math import prod
 from typing import Any
 
-from blockcoupling.checker.claim import Claim, read_claim
-from blockcoupling.checker.reading import Rejected, require
-from blockcoupling.runner import Job, Runner
+from blockcoupling.checker.classes import count_choices
+from blockcoupling.checker.coverage import all_cases, cases_of, guard
+from blockcoupling.checker.families import require_every_view
+from blockcoupling.checker.methods.base import Method, Pace, Task
+from blockcoupling.checker.reading import FORCED, Rejected, forcing, require
+from blockcoupling.checker.result import Run
+from blockcoupling.runner import Job
 
 
 @dataclass(frozen=True)
-class Plan:
-    """Section `i` has `sizes[i]` units of work, and a shard takes `steps[i]` of them.
+class Work:
+    """Checks the shard `chosen[index]`. The shards of family `i` are numbered from `starts[i]`."""
 
-    `work(spec, shard)` is the method's worker; it answers through `run_shard`.
-    """
+    method: Method
+    paces: list[Pace]
+    starts: list[int]
+    chosen: Sequence[int]
+    force: bool
 
-    work: Callable[[str, int], Any]
-    sections: list[Any]
-    sizes: list[int]
-    steps: list[int]
-    cases: int
-    seconds: float
+    @cached_property
+    def _task(self) -> Callable[[int], Task]:
+        return lru_cache(maxsize=1)(self.method.task)
 
-    @property
-    def starts(self) -> list[int]:
-        """The number of the first shard of each section, then the number of shards."""
-        shards = (-(-size // step) for size, step in zip(self.sizes, self.steps, strict=True))
-        return list(accumulate(shards, initial=0))
-
-
-@lru_cache(maxsize=2)
-def _opened(spec: str) -> tuple[Claim, dict[str, Any]]:
-    fields = json.loads(spec)
-    return read_claim(fields["certificate"]), fields
-
-
-def run_shard(
-    spec: str, shard: int, check: Callable[[Claim, Any, int, int], int]
-) -> dict[str, Any]:
-    """Call `check(claim, section, start, stop)`, which returns the number of cases it covered."""
-    claim, fields = _opened(spec)
-    number = shard if fields["chosen"] is None else fields["chosen"][shard]
-    i = bisect_right(fields["starts"], number) - 1
-    start = (number - fields["starts"][i]) * fields["steps"][i]
-    stop = min(start + fields["steps"][i], fields["sizes"][i])
-    try:
-        return {"shard": number, "cases": check(claim, fields["sections"][i], start, stop)}
-    except Rejected as rejection:
-        return {"shard": number, "rejected": str(rejection)}
+    def __call__(self, index: int) -> dict[str, Any]:
+        family = bisect_right(self.starts, self.chosen[index]) - 1
+        pace = self.paces[family]
+        start = (self.chosen[index] - self.starts[family]) * pace.units_a_shard
+        with forcing(self.force):
+            task = self._task(family)
+            units = task.units.select(start, min(start + pace.units_a_shard, pace.units))
+            try:
+                checked, asked = task.check(units)
+            except Rejected as rejection:
+                return {"rejected": str(rejection)}
+        guard(checked == len(units) * count_choices(task.inner), "a shard skipped some")
+        cases = cases_of(self.method.criterion.problem.model, task.units.bundles, units)
+        cases *= prod(sum(bundle.options.counts) for bundle in task.inner)
+        return {"family": family, "ends": units[[0, -1]].tolist(), "cases": cases, "asked": asked}
 
 
-def choose_shards(plan: Plan, spot: int | None) -> Sequence[int]:
-    """Every shard, or `spot` of them that the certificate's author could not foresee."""
-    every = range(plan.starts[-1])
-    if spot is None:
-        return every
-    return sorted(random.SystemRandom().sample(every, min(spot, len(every))))
+def check_upper_bounds(method: Method, mathematics: object, run: Run) -> str:
+    """Checks every shard, or a few that the author could not foresee. Returns the evidence."""
+    starts = list(accumulate((pace.shards for pace in method.paces), initial=0))
+    chosen: Sequence[int] = range(starts[-1])
+    if run.spot is not None:
+        chosen = sorted(random.SystemRandom().sample(chosen, min(run.spot, len(chosen))))
+    work = Work(replace(method), method.paces, starts, chosen, FORCED.get())
+    hints = hashlib.sha256(method.stored or b"").hexdigest()
+    steps = [pace.units_a_shard for pace in method.paces]
+    key = ["check", method.revision, mathematics, hints, steps, chosen if run.spot else None]
+    expected = sum(pace.cases for pace in method.paces) * len(chosen) // max(1, starts[-1])
 
-
-def run_plan(claim: Claim, plan: Plan, chosen: Sequence[int], runner: Runner) -> int:
-    """Check the chosen shards. Returns the number of cases covered."""
-    if not chosen:
-        return 0
-    whole = len(chosen) == plan.starts[-1]
-    spec = {
-        "certificate": claim.document,
-        "sections": plan.sections,
-        "sizes": plan.sizes,
-        "steps": plan.steps,
-        "starts": plan.starts,
-        "chosen": None if whole else chosen,
-    }
-    expected = plan.cases * len(chosen) // plan.starts[-1]
-    text = json.dumps(spec)
-    job = Job("checking cases", ["check", text], partial(plan.work, text), len(chosen), expected)
-    covered = 0
-    for number, result in zip(chosen, runner.results(job), strict=True):
-        require(result["shard"] == number, "the runner returned the result of another shard")
+    covered, asked = [0] * len(method.families), 0
+    reached: tuple[int, list[int]] = (-1, [])
+    for result in run.runner.results(Job("checking cases", key, work, len(chosen), expected)):
         require("rejected" not in result, result.get("rejected", ""))
-        covered += result["cases"]
-    require(covered == plan.cases or not whole, "the shards did not cover every case")
-    return covered
+        family, (first, last) = result["family"], result["ends"]
+        guard(reached < (family, first), "two shards overlap")
+        reached = (family, last)
+        covered[family] += result["cases"]
+        asked += result["asked"]
+
+    source = "None of the prover's code ran."
+    if asked:
+        source = f"For {asked:,} classes, witnesses were streamed from the prover, untrusted."
+    if run.spot is not None:
+        return f"Couplings were checked in {len(chosen):,} of {starts[-1]:,} shards. {source}"
+    total = [all_cases(view) for view, _ in method.families]
+    guard(covered == total, f"the orbits add up to {sum(covered):,} of {sum(total):,}")
+    require_every_view(method.criterion.problem, method.families)
+    return (
+        f"Couplings were checked in {starts[-1]:,} shard(s), for {expected:,} classes whose orbits "
+        f"add up to all cases. {source}"
+    )

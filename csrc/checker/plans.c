@@ -71,11 +71,11 @@ BC_INLINE void follow(const check_columns_t *task, const check_move_t *moves, in
     }
 }
 
-/* Proportional cancellation: in a class, x sends s(x) t(y) / max(s*, t*) to y. */
+/* Proportional cancellation: in a fibre, x sends s(x) t(y) / max(s*, t*) to y. */
 BC_INLINE void cancel(const check_columns_t *task, lanes_t *d, lanes_t *t, lanes_t *cost) {
     const int n = task->states;
     int sources[CHECK_MAX_STATES], sinks[CHECK_MAX_STATES];
-    for (int g = 0; g < task->groups; g++) {
+    for (int g = 0; g < task->fibres; g++) {
         int source_count = 0, sink_count = 0;
         lanes_t plus = {0}, minus = {0}, scale;
         for (int i = task->first_member[g]; i < task->first_member[g + 1]; i++) {
@@ -146,7 +146,7 @@ BC_INLINE int check_plans_body(const check_columns_t *task, double *bounds) {
             const int width = task->ends - start < LANES ? task->ends - start : LANES;
             lanes_t cost[MAX_MEASURES];
             difference(task, item, start, width, d);
-            if (task->groups) {
+            if (task->fibres || task->measures > 1) { /* a single state has no fibres */
                 memset(cost, 0, task->measures * sizeof(lanes_t));
                 cancel(task, d, spare, cost);
                 charge_rest(task, d, cost);

@@ -10,14 +10,14 @@ typedef struct {
     int states, measures, items, ends;
     const double *first, *second; /* [items][states] */
     const double *far;            /* [states][ends] */
-    const double *cost;           /* [measures][states][states], 0 on the diagonal */
+    const double *cost;           /* [measures][states][states] */
     const float *extra;           /* NULL, or [states][states][ends] and 64 spare: more cost */
     const double *worst;          /* [measures]: at least every cost, with its extra */
     double margin;                /* mass that covers all rounding */
 
-    /* Proportional cancellation, if `groups > 0`: the classes of every subset, in order. */
-    int groups;
-    const int32_t *first_member; /* [groups + 1], into members */
+    /* Proportional cancellation, with several measures: the fibres of every subset, in order. */
+    int fibres;
+    const int32_t *first_member; /* [fibres + 1], into members */
     const int32_t *members;
 
     /* Otherwise there is one measure, and the rest only steers the search for a plan. */

@@ -9,11 +9,13 @@ from fractions import Fraction
 from pathlib import Path
 
 import blockcoupling as bc
-from blockcoupling.checker.classes import classes_of, pairs_of
+from blockcoupling.checker.classes import classes_of
+from blockcoupling.checker.criteria import read_criterion
 from blockcoupling.checker.families import read_families
-from blockcoupling.checker.statement import read_problem
+from blockcoupling.checker.statement import View
 
 LOPSIDED = bc.spin_model([[1, 1, 1], [1, 1, 0], [1, 0, 2]], [6, 1, "1/2"])
+SKEW = {"name": "", "interaction": [["1", "1"], ["1", "0"]], "activity": ["1", "3/2"]}
 RECIPES = {
     "seven": (bc.colourings(7), "2x2", {"exact": True}),
     "eight": (bc.colourings(8), "2x2", {"exact": True}),
@@ -37,8 +39,10 @@ def prove(model, block, options):
     with tempfile.TemporaryDirectory() as folder, one_core() as runner:
         bc.verify(model, block, runner=runner, **options).save(Path(folder, "c.json"))
         beside = Path(folder, "c.witnesses.gz")
-        lines = gzip.decompress(beside.read_bytes()).decode() if beside.exists() else None
-        return json.loads(Path(folder, "c.json").read_text()), lines and lines.splitlines()
+        lines = (
+            gzip.decompress(beside.read_bytes()).decode().splitlines() if beside.exists() else None
+        )
+        return json.loads(Path(folder, "c.json").read_text()), lines
 
 
 @functools.cache
@@ -87,7 +91,7 @@ def scale_uppers(document, factor, positions=None):
     return rebalance(document)
 
 
-def drop_cuts(document):
+def drop_floors(document):
     for entry in document["positions"]:
         zeros = ["0"] * len(document["weights"]) if document["criterion"] == "influence" else "0"
         entry.update(cuts=[], lower=zeros)
@@ -97,20 +101,18 @@ def drop_cuts(document):
 
 def rebalance(document):
     """What a careful forger would do: make the totals, the count and the verdict fit."""
-    problem = read_problem(document["problem"])
+    criterion = read_criterion(document["problem"])
     document["criterion"] = document["problem"]["criterion"]
     document["weights"] = list(document["problem"]["weights"])
-    for side in ["lower"] * (document["mixture"] is None) + ["upper"] * bool(document["upper"]):
-        bounds = [list(map(Fraction, as_list(entry[side]))) for entry in document["positions"]]
-        document[side] = str(problem.criterion_of(bounds))
+    for side, follows in (("lower", document["mixture"] is None), ("upper", document["upper"])):
+        if follows:
+            rows = [list(map(Fraction, as_list(entry[side]))) for entry in document["positions"]]
+            document[side] = str(max(criterion.sums(rows)))
     document["verdict"] = "inconclusive" if Fraction(document["lower"]) < 1 else "refuted"
     if document["upper"] and Fraction(document["upper"]) < 1:
         document["verdict"] = "certified"
-    families = read_families(problem, document["families"])
-    counts = [
-        classes_of(problem, f.view, pair).count for f in families for pair in pairs_of(problem)
-    ]
-    document["cases"] = sum(counts)
+    families = read_families(criterion.problem, document["families"])
+    document["cases"] = sum(classes_of(view).count for view, _ in families)
     return document
 
 
@@ -131,13 +133,17 @@ def bare_problem(model, rows, columns, criterion="random", boundary="torus"):
     }
 
 
+def view_at(problem, position):
+    return View(problem, position, *max(problem.regions))
+
+
 def bare_claim(stated, upper=None, method="flow"):
-    """A certificate with no cuts and no symmetries, and the same upper bound at every position."""
-    problem = read_problem(stated)
-    size = len(problem.sites)
+    """A certificate with no floors and no symmetries, and one upper bound at every position."""
+    criterion = read_criterion(stated)
+    problem = criterion.problem
 
     def spread(value):
-        return [value] * size if problem.criterion == "influence" and value else value
+        return [value] * len(problem.sites) if criterion.by_site and value else value
 
     views = [
         {"position": z, "sites": list(sites), "boundary": list(boundary)}
@@ -145,10 +151,16 @@ def bare_claim(stated, upper=None, method="flow"):
         for z in boundary
     ]
     positions = [
-        {"boundary": problem.written(z), "lower": spread("0"), "upper": spread(upper), "cuts": []}
+        {
+            "boundary": problem.lattice.written(z),
+            "lower": spread("0"),
+            "upper": spread(upper),
+            "cuts": [],
+        }
         for z in problem.boundary
     ]
-    document = {"format": 1, "upper": upper, "method": upper and method, "problem": stated}
+    document = {"format": 2, "options": {"exact": False, "target": None, "method": None}}
+    document |= {"upper": upper, "method": method if upper else None, "problem": stated}
     document |= {"positions": positions, "mixture": None, "potentials": []}
     return rebalance(document | {"families": [view | {"images": [view]} for view in views]})
 

@@ -12,32 +12,34 @@ import ot
 import pytest
 from forgery import (
     LOPSIDED,
+    SKEW,
     bare_claim,
     bare_problem,
     check,
     colourings_model,
-    drop_cuts,
+    drop_floors,
     honest,
     one_core,
     prove,
     reason,
     rebalance,
     scale_uppers,
+    view_at,
 )
 
 import blockcoupling as bc
-from blockcoupling.checker import column_method
-from blockcoupling.checker.classes import classes_of, pairs_of
-from blockcoupling.checker.columns import split_into_columns
-from blockcoupling.checker.statement import View, read_problem
-from blockcoupling.checker.tables import side_of
+from blockcoupling.checker.classes import classes_of, spins_of
+from blockcoupling.checker.criteria import read_criterion
+from blockcoupling.checker.methods.column import task
+from blockcoupling.checker.methods.column.columns import TableByEnd, split_into_columns
+from blockcoupling.checker.methods.column.tables import Sides
+from blockcoupling.checker.statement import read_problem
 
 POTTS = {
     "name": "",
     "interaction": [["1/4", "1", "1"], ["1", "1/4", "1"], ["1", "1", "1/4"]],
     "activity": ["1"] * 3,
 }
-SKEW = {"name": "", "interaction": [["1", "1"], ["1", "0"]], "activity": ["1", "3/2"]}
 
 
 def proportional(p, other, states):
@@ -56,9 +58,9 @@ class Plain:
 
     def __init__(self, problem, spins, shrink=1.0):
         self.problem, self.spins, self.shrink = problem, spins, shrink
-        self.columns = split_into_columns(problem)
-        self.states = list(itertools.product(range(problem.q), repeat=len(self.columns[0])))
-        self.measures = np.array(problem.measures, dtype=float)
+        self.columns = split_into_columns(problem.block)
+        self.states = list(itertools.product(range(problem.model.q), repeat=len(self.columns[0])))
+        self.measures = np.array(read_criterion(problem.stated).measures, dtype=float)
         self.entry, self.beyond = functools.cache(self.entry), functools.cache(self.beyond)
 
     def phi(self, c, spins):
@@ -68,8 +70,8 @@ class Plain:
             pairs = [(at[i], at[j]) for i in at for j in at if i < j and j in problem.neighbours[i]]
             pairs += [(at[j], s) for z, s in spins.items() for j in at if j in problem.touched[z]]
             found.append(
-                math.prod(problem.activity[s] for s in state)
-                * math.prod(problem.interaction[s][t] for s, t in pairs)
+                math.prod(problem.model.activity[s] for s in state)
+                * math.prod(problem.model.interaction[s][t] for s, t in pairs)
             )
         return np.array(found, dtype=float)
 
@@ -77,7 +79,7 @@ class Plain:
         """For each state of column c, the weights of the next column's states."""
         if not 0 <= c + way < len(self.columns):
             return np.ones((len(self.states), 1))
-        matrix = np.array(self.problem.interaction, dtype=float)
+        matrix = np.array(self.problem.model.interaction, dtype=float)
         edges = functools.reduce(np.kron, [matrix] * len(self.states[0]))
         return edges * self.phi(c + way, self.spins) * self.beyond(c + way, way).sum(axis=1)
 
@@ -98,7 +100,7 @@ class Plain:
             ]
             cost[x, y] = self.measures[:, differ].sum(axis=1)
             tables[x, y] = sum(self.entry(c, way, *sorted((x, y))) for way in ways)
-        if self.problem.criterion == "influence":
+        if self.problem.stated["criterion"] == "influence":
             plan = proportional(p, other, self.states)
         elif cost.any():
             plan = ot.emd(
@@ -123,12 +125,15 @@ def plain_run(name, criterion, rows, columns):
     """The problem, and for each family of positions every case with its bound, worst first."""
     stated = bare_problem({"potts": POTTS, "skew": SKEW}[name], rows, columns, criterion)
     problem, runs = read_problem(stated), []
-    for family in column_method.column_families(problem):
-        z, cases = family.view.position, []
-        for pair in pairs_of(problem):
-            classes = classes_of(problem, View(z, *min(problem.regions)), pair)
-            for spins in map(classes.spins, classes.select(0, classes.count)):
-                cases.append((Plain(problem, spins).bound(z, pair), spins, pair))
+    for family in task.column_families(problem.block, criterion == "influence"):
+        z, cases = family[0].position, []
+        classes = classes_of(view_at(problem, z))
+        pairs, *bundles = classes.bundles
+        for number, *options in classes.select(0, classes.count):
+            others = (other for other in problem.block.boundary if other != z)
+            spins = dict(zip(others, spins_of(bundles, options), strict=True))
+            pair = pairs.options.spins[number]
+            cases.append((Plain(problem, spins).bound(z, pair), spins, pair))
         runs.append((family, sorted(cases, key=lambda case: -case[0].sum())))
     return stated, runs
 
@@ -138,10 +143,10 @@ def certificate(stated, runs, slack=1 + 1e-7):
     document = bare_claim(stated, "1", "column")
     for family, cases in runs:
         worst = [str(Fraction(x * slack)) for x in np.max([case[0] for case in cases], axis=0)]
-        for image in family.images:
+        for image in family[1]:
             moved = [
                 worst[j % len(worst)]
-                for _, j in sorted(zip(image.sites, family.view.sites, strict=True))
+                for _, j in sorted(zip(image.sites, family[0].sites, strict=True))
             ]
             document["positions"][image.position]["upper"] = moved if len(worst) > 1 else worst[0]
     return rebalance(document)
@@ -166,25 +171,25 @@ def test_a_prover_that_skips_the_worst_case(run, tmp_path):
     for i, (family, cases) in enumerate(runs):
         seen = [case for case in cases if case[0][0] < cases[0][0][0] - 1e-6]  # and its ties
         document = certificate(stated, [*runs[:i], (family, seen), *runs[i + 1 :]])
-        assert f"at position {family.view.position}" in reason(tmp_path, document)
+        assert f"at position {family[0].position}" in reason(tmp_path, document)
 
 
 @pytest.mark.parametrize("run", RUNS[:2])
 def test_a_prover_that_lowers_a_table_entry(run, tmp_path):
     stated, ((family, cases), *others) = plain_run(*run)
-    problem, z = read_problem(stated), family.view.position
+    problem, z = read_problem(stated), family[0].position
     faulty = [(Plain(problem, spins, 0.999).bound(z, pair),) for _, spins, pair in cases[:20]]
     document = certificate(stated, [(family, faulty + cases[20:]), *others])
     assert f"at position {z}" in reason(tmp_path, document)
 
 
 @pytest.mark.parametrize("name", ["columns", "columns by site"])
-def test_a_target_below_a_true_cost(name, tmp_path):
+def test_a_bound_below_a_true_cost(name, tmp_path):
     for z in (0, 1, 9):
         document, _ = honest(name)
         entry = document["positions"][z]
         entry["upper"] = entry["lower"]  # the distances of the marginals, which no coupling beats
-        scale_uppers(drop_cuts(document), 1 - Fraction(1, 10**9), [z])
+        scale_uppers(drop_floors(document), 1 - Fraction(1, 10**9), [z])
         assert "column coupling exceeds" in reason(tmp_path, document)
 
 
@@ -193,19 +198,17 @@ def test_a_target_below_a_true_cost(name, tmp_path):
 @pytest.mark.parametrize("criterion", ["random", "influence"])
 def test_tables_never_fall_below_the_recursion(criterion, simd, monkeypatch):
     monkeypatch.setenv("BLOCKCOUPLING_SIMD", simd)
-    side_of.cache_clear()
-    rng, problem = (
-        random.Random(simd),
-        read_problem(bare_problem(colourings_model(5), 2, 4, criterion)),
-    )
-    side = side_of(problem, tuple(split_into_columns(problem)))
-    options = tuple(rng.choice([0, 3]) for _ in side.groups[: -rng.randint(1, 2)])
+    rng = random.Random(simd)
+    problem = read_problem(bare_problem(colourings_model(5), 2, 4, criterion))
+    sides = Sides(problem.block, tuple(read_criterion(problem.stated).measures))
+    side = sides.beyond(split_into_columns(problem.block))
+    options = tuple(rng.choice([0, 3]) for _ in side.bundles[: -rng.randint(1, 2)])
     ends, size = side.ends(options), side.given.size
     end = rng.randrange(len(ends))
     spins = {
         z: s
-        for group, option in zip(side.groups, ends[end], strict=True)
-        for z, s in zip(group.positions, group.options.spins[option], strict=True)
+        for bundle, option in zip(side.bundles, ends[end], strict=True)
+        for z, s in zip(bundle.members, bundle.options.spins[option], strict=True)
     }
     plain = Plain(problem, spins)
     for x, y in (rng.sample(range(size), 2) for _ in range(8)):
@@ -235,10 +238,33 @@ def test_the_provers_certificates_pass(model, block, options, tmp_path):
 
 
 def test_ends_that_do_not_fit_in_memory_are_split(tmp_path, monkeypatch):
-    monkeypatch.setattr(column_method, "ENTRIES_BY_END", 30)
+    monkeypatch.setattr(task, "ENTRIES_BY_END", 30)
     stated, runs = plain_run(*RUNS[1])
     assert check(tmp_path, certificate(stated, runs, 1 + 2e-7)).valid
     assert "at position" in reason(tmp_path, certificate(stated, runs, 1 - 2e-7))
+
+
+def test_a_missed_entry_of_a_table_is_not_free():
+    table = TableByEnd.of(2, 3, [(np.s_[:, :, :2], np.zeros((2, 2, 2)))])
+    assert table.entries[2:12:3].min() >= 48 and table.largest >= 48
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("criterion", ["influence", "random"])
+@pytest.mark.parametrize("triangle", [-9, 3, 9])
+def test_a_column_with_one_state(criterion, triangle, tmp_path):
+    """Only spin 0 can fill a triangle. Any other site has one neighbour, which fixes its spin."""
+    model = colourings_model(3) | {"interaction": [list("100"), list("001"), list("010")]}
+    edges = [[0, 1, [0]], [1, 2, [0]], [0, 2, [0]], [3, 4, [1]]]
+    sites = sorted([[0, 4], [6, 3], *([triangle, kind] for kind in range(3))])
+    stated = bare_problem(model, 1, 5, criterion) | {"sites": sites}
+    stated["lattice"] |= {"cell_size": 5, "edges": edges}
+    document = bare_claim(stated, "1001/1000", "column")
+    if criterion == "influence":
+        for entry, own in zip(document["positions"], ([0, 4], [6, 3]), strict=True):
+            entry["upper"] = ["1001/1000" if site == own else "1/1000" for site in sites]
+    assert check(tmp_path, rebalance(document)).valid
+    assert "exceeds" in reason(tmp_path, scale_uppers(document, Fraction(99, 100)))
 
 
 def test_shapes_without_columns(tmp_path):

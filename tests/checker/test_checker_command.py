@@ -2,19 +2,30 @@
 
 import hashlib
 import json
+import random
 import subprocess
 import sys
 from fractions import Fraction
 
 import pytest
-from forgery import check, drop_cuts, honest, scale_uppers, write
+from forgery import (
+    bare_claim,
+    bare_problem,
+    check,
+    colourings_model,
+    drop_floors,
+    honest,
+    one_core,
+    scale_uppers,
+    write,
+)
 
-from blockcoupling.checker import flow_method
+import blockcoupling as bc
 from blockcoupling.cli.main import main
 
 
-def run(capsys, path, *options):
-    code = main(["check", str(path), "-j", "1", *options])
+def run(capsys, path, *options, jobs="1"):
+    code = main(["check", str(path), "-j", jobs, *options])
     return code, *capsys.readouterr()
 
 
@@ -44,7 +55,7 @@ def test_a_spot_check_proves_nothing(name, tmp_path, capsys):
 
 
 def test_a_spot_check_can_fail(tmp_path):
-    document = scale_uppers(drop_cuts(honest("columns")[0]), Fraction(1, 2))
+    document = scale_uppers(drop_floors(honest("columns")[0]), Fraction(1, 2))
     assert check(tmp_path, document, spot=1).exit_code == 1
 
 
@@ -74,18 +85,75 @@ def test_the_theorem_claims_no_more(name, present, absent, tmp_path):
 def test_two_workers_and_a_resumed_run(tmp_path, capsys):
     path = write(tmp_path, *honest("columns"))
     for _ in range(2):
-        assert run(capsys, path, "-j", "2", "--run-dir", str(tmp_path / "run"))[0] == 0
+        assert run(capsys, path, "--run-dir", str(tmp_path / "run"), jobs="2")[0] == 0
 
 
-def test_a_case_that_goes_missing_is_noticed(tmp_path, monkeypatch):
-    document, lines = honest("seven")
-    monkeypatch.setattr(flow_method, "_check_classes", lambda _, __, start, stop: stop - start - 1)
-    assert "did not cover every case" in check(tmp_path, document, lines).reason
+def test_it_says_what_came_from_a_journal(tmp_path, capsys, monkeypatch):
+    path, folder = write(tmp_path, *honest("columns")), str(tmp_path / "run")
+    assert "No shard came from a journal" in run(capsys, path, "--run-dir", folder)[1]
+    answer = json.loads(run(capsys, path, "--run-dir", folder, "--json")[1])
+    shards = answer["reused_shards"]
+    assert shards > 0 and answer["trusted_shards"] == 0
+    assert f"{shards} shard(s) came from a journal" in answer["evidence"]
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another user"))
+    line = [sys.executable, "-m", "blockcoupling", "check", path, "--run-dir", folder]
+    out = subprocess.run(
+        [*line, "--trust-run-dir"], check=True, capture_output=True, text=True
+    ).stdout
+    assert "if the journal is honest" in out and f"{shards} of them ON TRUST" in " ".join(
+        out.split()
+    )
+
+
+def test_a_result_is_checked_without_a_file():
+    result = bc.verify(bc.colourings(8), "2x2", runner=one_core())
+    outcome = bc.check(result, runner=one_core())
+    assert outcome.valid and outcome.sha256 == hashlib.sha256(result.to_bytes()).hexdigest()
+
+
+@pytest.mark.parametrize("wrong", [None, 7, b"c.json", {"format": 2}, ["c.json"]])
+def test_anything_else_is_bad_input(wrong):
+    with pytest.raises(bc.InputError, match="name of a file"):
+        bc.check(wrong)
+
+
+def test_long_parameters_pass(tmp_path):
+    rng, spins = random.Random(0), range(17)
+    bottoms = {frozenset((s, t)): rng.randrange(10**48) for s in spins for t in spins}
+    matrix = [[1 + Fraction(1, bottoms[frozenset((s, t))]) for t in spins] for s in spins]
+    stated = bare_problem(colourings_model(17), 1, 1)
+    stated["model"]["interaction"] = [list(map(str, row)) for row in matrix]
+    stated |= {"sites": [[0]], "lattice": stated["lattice"] | {"edges": [[0, 0, [1]]]}}
+    assert check(tmp_path, bare_claim(stated, "1/4")).valid
+
+
+@pytest.mark.parametrize(
+    ("name", "limit"),
+    [
+        ("seven", "reading.MAX_FILE_BYTES"),
+        ("seven", "reading.MAX_DIGITS"),
+        ("seven", "model.MAX_PARAMETER_BITS"),
+        ("seven", "floors.MAX_FLOORS"),
+        ("seven", "families.MAX_IMAGES"),
+        ("seven", "classes.MAX_COUNTING_STEPS"),
+        ("seven", "laws.MAX_TABLE_BYTES"),
+        ("seven", "estimates.MAX_SECONDS"),
+        ("seven", "methods.flow.task.MAX_STATES"),
+        ("seven", "methods.flow.greedy.MAX_LINKS"),
+        ("free", "statement.MAX_BOXES"),
+        ("columns", "methods.column.columns.MAX_END_ENTRIES"),
+    ],
+)
+def test_force_lifts_every_limit_on_time_or_size(name, limit, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"blockcoupling.checker.{limit}", 0)
+    with pytest.raises(bc.InputError, match="--force"):
+        check(tmp_path, *honest(name))
+    assert check(tmp_path, *honest(name), force=True).valid
 
 
 def test_a_file_as_an_editor_saves_it(tmp_path, capsys):
     document, lines = honest("seven")
-    path = write(tmp_path, document, [f"{line}\r" for line in lines])
+    path = write(tmp_path, document, [f"{line}\r" for line in lines or []])
     path.write_text(json.dumps(document, indent=1), encoding="utf-8-sig", newline="\r\n")
     assert run(capsys, path)[0] == 0
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from types import SimpleNamespace
 
 import pytest
-from forgery import as_list, check, drop_cuts, honest, leaves, parent_of, rebalance, scale_uppers
+from forgery import as_list, check, drop_floors, honest, leaves, parent_of, rebalance, scale_uppers
 from oracle import Oracle
 
 import blockcoupling as bc
@@ -60,10 +60,10 @@ def forge(rng, document, lines):
     elif kind == "model":
         matrix, s, t = document["problem"]["model"]["interaction"], *rng.choices(range(3), k=2)
         matrix[s][t] = matrix[t][s] = rng.choice(["0", "3"])
-        scale_uppers(drop_cuts(document), rng.choice([1, 1, 3]))
+        scale_uppers(drop_floors(document), rng.choice([1, 1, 3]))
     elif kind == "uppers":
         factor = rng.choice([Fraction(999, 1000), Fraction(1, 2), Fraction(11, 10)])
-        scale_uppers(drop_cuts(document), factor, rng.sample(range(6), rng.randint(1, 6)))
+        scale_uppers(drop_floors(document), factor, rng.sample(range(6), rng.randint(1, 6)))
     elif kind == "cuts":
         entry, factor = rng.choice(document["positions"]), Fraction(rng.choice([9, 11]), 10)
         for cut in entry["cuts"]:
@@ -72,8 +72,8 @@ def forge(rng, document, lines):
         entry["lower"] = scaled if document["criterion"] == "influence" else scaled[0]
         scale_uppers(document, 2)
     else:
-        scale_uppers(drop_cuts(document), rng.choice([1, Fraction(999, 1000)]))
-        i = rng.randrange(len(lines))
+        scale_uppers(drop_floors(document), rng.choice([1, Fraction(999, 1000)]))
+        i = rng.randrange(len(lines or [""]))
         words = lines[i].split()
         words[rng.randrange(len(words))] = str(rng.randint(-1, 9))
         lines[i] = " ".join(words)
@@ -116,7 +116,7 @@ def test_junk_in_any_field_gives_an_answer_or_a_message(tmp_path):
             except bc.InputError as error:
                 assert str(error).isprintable() and len(str(error)) < 300
             else:
-                harmless = path[-1] == "name" or "potentials" in path or "spins" in path
+                harmless = path[-1] == "name" or bool({"potentials", "spins", "options"} & {*path})
                 assert not result or harmless or (junk == before and type(junk) is type(before))
 
 
@@ -129,13 +129,13 @@ def test_junk_in_any_field_gives_an_answer_or_a_message(tmp_path):
         (lambda text: "[]", "not an object"),
         (lambda text: "[" * 100_000, "not JSON"),
         (lambda text: text.replace("{", '{"verdict": "refuted", ', 1), "key twice"),
-        (lambda text: text.replace('"format": 1', '"format": 1.0'), "neither an integer"),
-        (lambda text: text.replace('"format": 1', '"format": NaN'), "neither an integer"),
-        (lambda text: text.replace('"format": 1', '"format": 1e999999999'), "neither an integer"),
-        (lambda text: text.replace('"format": 1', '"format": ' + "1" * 5000), "not JSON"),
+        (lambda text: text.replace('"cases": ', '"cases": 1.0, "x": '), "neither an integer"),
+        (lambda text: text.replace('"cases": ', '"cases": NaN, "x": '), "neither an integer"),
+        (lambda text: text.replace('"cases": ', '"cases": 1e999999999'), "neither an integer"),
+        (lambda text: text.replace('"cases": ', '"cases": ' + "1" * 5000), "not JSON"),
         (lambda text: text.replace('"lower": "', '"lower": "' + "1" * 300_000, 1), "digits"),
         (lambda text: text.replace('"1"', '"' + "1" * 100_000 + '"'), "digits"),
-        (lambda text: text.replace('"1"', '"' + "1" * 10_000 + '"'), "bits in a parameter"),
+        (lambda text: text.replace('"0"', '"' + "1" * 100_000 + '"', 1), "bits in a parameter"),
         (lambda text: text.replace('"1"', '"\\u0031"'), "escape"),
     ],
 )

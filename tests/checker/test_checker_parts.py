@@ -7,16 +7,19 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from forgery import bare_claim, bare_problem, check, colourings_model, prove
+from forgery import bare_claim, bare_problem, check, colourings_model, prove, view_at
 
 import blockcoupling as bc
-from blockcoupling.checker.classes import classes_of, pairs_of
+from blockcoupling.checker.classes import classes_of, spins_of
+from blockcoupling.checker.coverage import all_cases, cases_of
+from blockcoupling.checker.criteria import read_criterion
 from blockcoupling.checker.defined import check_move_is_defined
-from blockcoupling.checker.flows import Task
 from blockcoupling.checker.laws import Law, fields_of
+from blockcoupling.checker.methods.flow.flows import Space
+from blockcoupling.checker.methods.flow.greedy import Greedy
+from blockcoupling.checker.model import coprime
 from blockcoupling.checker.reading import Rejected
-from blockcoupling.checker.statement import View, coprime, read_problem
-from blockcoupling.checker.sweeps import Sweeps
+from blockcoupling.checker.statement import read_problem
 
 
 def random_view(seed, entries=(0, 1, 1, 1, 2, 10**15), shapes=((1, 2), (2, 2), (1, 3))):
@@ -31,61 +34,60 @@ def random_view(seed, entries=(0, 1, 1, 1, 2, 10**15), shapes=((1, 2), (2, 2), (
     if rng.random() < 0.4 and len(stated["sites"]) == 2:
         stated["lattice"]["edges"].append([0, 0, [1, 1]])
     problem = read_problem(stated)
-    ((sites, boundary),) = problem.regions
-    return rng, problem, View(rng.choice(boundary), sites, boundary)
+    return rng, problem.model, view_at(problem, rng.randrange(len(problem.boundary)))
 
 
-def weights(problem, view, spins):
-    fields = fields_of(problem, view, spins)
+def weights(view, spin, spins):
+    problem, model = view.problem, view.problem.model
+    at = enumerate([*spins[: view.position], spin, *spins[view.position :]])
+    outer = [(j, s) for z, s in at for j in problem.touched[z]]
     edges = [(i, j) for i in view.sites for j in problem.neighbours[i] if i < j]
     return {
-        x: math.prod(fields[j][s] for j, s in enumerate(x))
-        * math.prod(problem.interaction[x[i]][x[j]] for i, j in edges)
-        for x in itertools.product(range(problem.q), repeat=len(view.sites))
+        x: math.prod(model.activity[s] for s in x)
+        * math.prod(model.interaction[x[j]][s] for j, s in outer)
+        * math.prod(model.interaction[x[i]][x[j]] for i, j in edges)
+        for x in itertools.product(range(model.q), repeat=len(view.sites))
     }
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_case_is_a_renamed_class(seed):
-    _, problem, view = random_view(seed, shapes=((1, 1), (1, 2)))
-    spins = range(problem.q)
-    others = [z for z in view.boundary if z != view.position]
+    _, model, view = random_view(seed, shapes=((1, 1), (1, 2)))
+    spins = range(model.q)
 
     def key(pair, case):
-        sides = (fields_of(problem, view, case | {view.position: spin}) for spin in pair)
-        return frozenset(tuple(map(coprime, fields)) for fields in sides)
+        return frozenset(tuple(map(coprime, fields_of(view, spin, case))) for spin in pair)
 
     renamings = [
         name
         for name in itertools.permutations(spins)
-        if all(problem.activity[name[s]] == problem.activity[s] for s in spins)
+        if all(model.activity[name[s]] == model.activity[s] for s in spins)
         and all(
-            problem.interaction[name[s]][name[t]] == problem.interaction[s][t]
+            model.interaction[name[s]][name[t]] == model.interaction[s][t]
             for s, t in itertools.product(spins, spins)
         )
     ]
-    reached = set()
-    for pair in pairs_of(problem):
-        classes = classes_of(problem, view, pair)
-        chosen = classes.select(0, classes.count)
-        assert len(set(map(tuple, chosen))) == classes.count
-        assert (
-            classes.select(classes.count // 2, classes.count) == chosen[len(chosen) // 2 :]
-        ).all()
-        for case, name in itertools.product(map(classes.spins, chosen), renamings):
-            reached.add(key([name[s] for s in pair], {z: name[s] for z, s in case.items()}))
-    for case in itertools.product(spins, repeat=len(others)):
-        for pair in itertools.combinations(spins, 2):
-            assert key(pair, dict(zip(others, case, strict=True))) in reached
+    classes, reached = classes_of(view), set()
+    chosen = classes.select(0, classes.count)
+    assert (classes.select(classes.count // 2, classes.count) == chosen[len(chosen) // 2 :]).all()
+    pairs, *bundles = classes.bundles
+    for (pair, *options), name in itertools.product(chosen, renamings):
+        case = [name[s] for s in spins_of(bundles, options)]
+        reached.add(key([name[s] for s in pairs.options.spins[pair]], case))
+    every = list(itertools.product(spins, repeat=len(view.others)))
+    assert all(
+        key(pair, case) in reached for case in every for pair in itertools.combinations(spins, 2)
+    )
+    assert cases_of(model, classes.bundles, chosen) == all_cases(view) == 6 * len(every)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_laws(seed):
-    rng, problem, view = random_view(seed, shapes=((2, 3), (3, 2), (1, 4)))
-    spins = {z: rng.randrange(3) for z in view.boundary}
-    plain = np.array(list(weights(problem, view, spins).values()), dtype=object)
+    rng, _, view = random_view(seed, shapes=((2, 3), (3, 2), (1, 4)))
+    spin, *spins = (rng.randrange(3) for _ in view.boundary)
+    plain = np.array(list(weights(view, spin, spins).values()), dtype=object)
     plain = plain.reshape([3] * len(view.sites))
-    law = Law(problem, view, fields_of(problem, view, spins), [range(3)] * len(view.sites))
+    law = Law(view, fields_of(view, spin, spins), [range(3)] * len(view.sites))
     for j, marginal in law.marginals().items():
         assert list(marginal) == [plain.take(s, axis=j).sum() for s in range(3)]
     pairs = [plain.take(s, axis=3).take(t, axis=1).sum() for s in range(3) for t in range(3)]
@@ -95,13 +97,13 @@ def test_laws(seed):
 def test_the_move_is_defined_exactly_when_every_boundary_leaves_a_configuration():
     outcomes = set()
     for seed in range(40):
-        _, problem, view = random_view(seed, entries=(0, 1, 1), shapes=((1, 1), (1, 2)))
+        _, _, view = random_view(seed, entries=(0, 1, 1), shapes=((1, 1), (1, 2)))
         if len(view.boundary) > 6:
             continue
         boundaries = itertools.product(range(3), repeat=len(view.boundary))
-        defined = all(any(weights(problem, view, dict(enumerate(b))).values()) for b in boundaries)
+        defined = all(any(weights(view, b[0], b[1:]).values()) for b in boundaries)
         try:
-            check_move_is_defined(problem)
+            check_move_is_defined(view)
         except Rejected:
             assert not defined
         else:
@@ -111,55 +113,56 @@ def test_the_move_is_defined_exactly_when_every_boundary_leaves_a_configuration(
 
 
 def test_four_colours_fill_a_large_block():
-    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)))
+    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)).block)
 
 
-def exact_sweeps(task, spins, sets):
-    laws = [weights(task.problem, task.view, spins | {task.view.position: s}) for s in task.pair]
+def exact_greedy(space, pair, spins, rounds):
+    laws = [weights(space.view, spin, spins) for spin in pair]
     totals = [sum(law.values()) for law in laws]
     whole = {x: Fraction(laws[0][x], totals[0]) - Fraction(laws[1][x], totals[1]) for x in laws[0]}
-    charges = dict.fromkeys(task.view.sites, 0)
-    if task.summed is not None:
-        charges[task.summed] = sum(map(abs, whole.values())) / 2
+    charges = dict.fromkeys(space.view.sites, 0)
+    for j in space.summed:
+        charges[j] = sum(map(abs, whole.values())) / 2
     d = {}
     for x, mass in whole.items():
-        state = tuple(x[j] for j in task.kept)
+        state = tuple(x[j] for j in space.kept)
         d[state] = d.get(state, 0) + mass
-    for mask in [*sets, 2 ** len(task.kept) - 1]:
-        groups = {}
+    for mask in [*rounds, 2 ** len(space.kept) - 1]:
+        fibres = {}
         for x in d:
-            groups.setdefault(tuple(s for i, s in enumerate(x) if not mask >> i & 1), []).append(x)
-        for group in groups.values():
-            sides = [sum(max(sign * d[x], 0) for x in group) for sign in (1, -1)]
-            for x in filter(d.get, group):
+            fibres.setdefault(tuple(s for i, s in enumerate(x) if not mask >> i & 1), []).append(x)
+        for fibre in fibres.values():
+            sides = [sum(max(sign * d[x], 0) for x in fibre) for sign in (1, -1)]
+            for x in filter(d.get, fibre):
                 d[x] *= 1 - min(sides) / sides[d[x] < 0]
-            for i, j in enumerate(task.kept):
+            for i, j in enumerate(space.kept):
                 charges[j] += min(sides) * (mask >> i & 1)
-    return [sum(m[j] * charge for j, charge in charges.items()) for m in task.measures]
+    return [sum(m[j] * charge for j, charge in charges.items()) for m in space.budgets]
 
 
 @pytest.mark.native
 @pytest.mark.parametrize("simd", ["portable", "avx2", "widest"])
 @pytest.mark.parametrize("seed", range(15))
-def test_sweeps_settle_a_case_only_within_its_exact_cost(seed, simd, monkeypatch):
+def test_the_greedy_coupling_settles_a_case_only_within_its_exact_cost(seed, simd, monkeypatch):
     monkeypatch.setenv("BLOCKCOUPLING_SIMD", simd)
     extreme = seed % 3 == 0
-    rng, problem, view = random_view(seed, entries=(1, 2, 3, 10**150 if extreme else 7))
-    pair = rng.choice(pairs_of(problem))
-    classes = classes_of(problem, view, pair)
+    rng, _, view = random_view(seed, entries=(1, 2, 3, 10**150 if extreme else 7))
+    classes, measures = classes_of(view), read_criterion(view.problem.stated).measures
+    pairs, *bundles = classes.bundles
     chosen = classes.select(at := rng.randrange(classes.count), at + 1)
-    spins, task = classes.spins(chosen[0]), Task(problem, view, pair, ())
-    sets = [rng.randrange(2 ** len(task.kept)) for _ in range(3)]
-    costs = exact_sweeps(task, spins, sets)
+    pair, space = pairs.options.spins[chosen[0, 0]], Space(view, dict.fromkeys(measures))
+    rounds = [rng.randrange(2 ** len(space.kept)) for _ in range(3)]
+    costs = exact_greedy(space, pair, spins_of(bundles, chosen[0, 1:]), rounds)
 
     def settled(budgets):
-        sweeps = Sweeps(Task(problem, view, pair, tuple(budgets)), sets)
-        return not sweeps.unsettled(classes.groups, chosen), sweeps.settle_from_exact_laws(spins)
+        greedy = Greedy(Space(view, dict(zip(measures, budgets, strict=True))), rounds)
+        return len(greedy.unsettled(pair, bundles, chosen[:, 1:])) == 0
 
-    quickly, surely = settled([cost + Fraction(1, 10**10) for cost in costs])
-    assert surely and (quickly or extreme)
+    assert settled([cost + Fraction(1, 10**10) for cost in costs]) or extreme
     for k, cost in enumerate(costs):
-        assert not any(settled([9] * k + [cost - Fraction(1, 10**40)] + [9] * (len(costs) - k - 1)))
+        lowered = [Fraction(9)] * len(costs)
+        lowered[k] = cost - Fraction(1, 10**40)
+        assert not settled(lowered)
 
 
 @pytest.mark.parametrize(

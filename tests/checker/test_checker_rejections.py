@@ -10,7 +10,7 @@ from forgery import (
     bare_problem,
     check,
     colourings_model,
-    drop_cuts,
+    drop_floors,
     honest,
     one_core,
     parent_of,
@@ -36,17 +36,19 @@ def test_honest_certificates_pass(name, tmp_path):
     assert (result.verdict, str(result.lower)) == (document["verdict"], document["lower"])
 
 
-CUT = ("positions", 0, "cuts", 0)
+FLOOR = ("positions", 0, "cuts", 0)
 EDITS = [
     ("seven", ("format",), 3, "unknown format version"),
     ("seven", ("format",), True, "must be an integer"),
+    ("seven", ("problem", "schedule"), {}, "unknown field"),
+    ("seven", ("problem", "criterion"), "other", "must be one of"),
     ("seven", ("verdict",), "refuted", "give the verdict certified"),
     ("refuted", ("verdict",), "certified", "give the verdict refuted"),
     ("refuted", ("upper",), "1/2", "method must be"),
     ("refuted", ("method",), "flow", "no upper bound"),
     ("seven", ("method",), None, "method must be"),
     ("seven", ("upper",), "4/5", "not the criterion of"),
-    ("seven", ("lower",), "4/5", "not the one that the cuts give"),
+    ("seven", ("lower",), "4/5", "not what the floors give"),
     ("seven", ("upper",), "1/0", "exact number"),
     ("seven", ("upper",), "0.9", "exact number"),
     ("seven", ("upper",), "٩/10", "exact number"),
@@ -73,7 +75,7 @@ EDITS = [
     ("lopsided", ("problem", "tiling"), [[1, 0], [0, 2]], "forbids periods"),
     ("seven", ("positions",), [], "positions has 0 entries"),
     ("seven", ("positions", 0, "upper", 0), "-1", "negative"),
-    ("seven", ("positions", 0, "lower", 0), "1/2", "its cuts give"),
+    ("seven", ("positions", 0, "lower", 0), "1/2", "its floors give"),
     ("seven", ("families",), [], "no family covers"),
     ("seven", ("families", 0, "images"), [], "no images"),
     ("seven", ("families", 0, "position"), -8, "out of range"),
@@ -81,14 +83,14 @@ EDITS = [
     ("seven", ("families", 0, "boundary"), [0, 1], "no view"),
     ("seven", ("families", 0, "images", 0, "sites"), [0, 3, 2, 1], "no symmetry"),
     ("seven", ("families", 0, "images", 0, "sites"), [0, 0, 2, 3], "twice"),
-    ("seven", (*CUT, "pair"), [1, 1], "twice"),
-    ("seven", (*CUT, "pair"), [0, -1], "out of range"),
-    ("seven", (*CUT, "spins", 3), -1, "bad spin"),
-    ("seven", (*CUT, "spins", 3), False, "must be an integer"),
-    ("seven", (*CUT, "spins", 0), 0, "at its position"),
-    ("seven", (*CUT, "prices"), [0, 0, 0, 0], "prices"),
-    ("seven", (*CUT, "prices"), [1, -1, 0, 0], "prices"),
-    ("seven", (*CUT, "sites"), [0], "no view"),
+    ("seven", (*FLOOR, "pair"), [1, 1], "twice"),
+    ("seven", (*FLOOR, "pair"), [0, -1], "out of range"),
+    ("seven", (*FLOOR, "spins", 3), -1, "bad spin"),
+    ("seven", (*FLOOR, "spins", 3), False, "must be an integer"),
+    ("seven", (*FLOOR, "spins", 0), 0, "at its position"),
+    ("seven", (*FLOOR, "prices"), [0, 0, 0, 0], "prices"),
+    ("seven", (*FLOOR, "prices"), [1, -1, 0, 0], "prices"),
+    ("seven", (*FLOOR, "sites"), [0], "no view"),
 ]
 
 
@@ -103,26 +105,26 @@ def test_one_edit(name, path, value, expected, tmp_path):
 @pytest.mark.parametrize("name", ["seven", "six", "free", "free by site", "lopsided"])
 def test_upper_bounds_a_hair_too_low(name, stored, tmp_path):
     document, lines = honest(name)
-    scale_uppers(drop_cuts(document), A_HAIR)
+    scale_uppers(drop_floors(document), A_HAIR)
     assert "the upper bound" in reason(tmp_path, document, lines if stored else None)
 
 
 def test_every_image_limits_the_budget(tmp_path):
     for z in range(8):
         document, lines = honest("seven")
-        assert "exceed" in reason(tmp_path, scale_uppers(drop_cuts(document), A_HAIR, [z]), lines)
+        assert "exceed" in reason(tmp_path, scale_uppers(drop_floors(document), A_HAIR, [z]), lines)
 
 
 def test_bounds_for_seven_colours_do_not_pass_for_six(tmp_path):
     document, _ = honest("seven")
     document["problem"]["model"] = colourings_model(6)
-    assert "exceeds the upper bound" in reason(tmp_path, drop_cuts(document))
+    assert "exceeds the upper bound" in reason(tmp_path, drop_floors(document))
 
 
 def test_changed_weights(tmp_path):
     document, lines = honest("tiles")
     document["problem"]["weights"] = ["3", "3"]
-    assert "exceed" in reason(tmp_path, drop_cuts(document), lines)
+    assert "exceed" in reason(tmp_path, drop_floors(document), lines)
     document, lines = honest("six")
     document["weights"][0] = document["problem"]["weights"][0] = "2"
     assert "no symmetry" in reason(tmp_path, document, lines)
@@ -135,7 +137,7 @@ def test_a_free_boundary_needs_every_cut_block(tmp_path):
         assert "no family covers" in reason(tmp_path, document)
 
 
-def test_an_inflated_cut(tmp_path):
+def test_an_inflated_floor(tmp_path):
     document, _ = honest("lopsided")
     entry = document["positions"][0]
     entry["lower"] = str(Fraction(entry["lower"]) / A_HAIR)
@@ -207,7 +209,7 @@ def test_a_mixture_cannot_add_up_the_worst_case_of_each_site(tmp_path):
         entry["lower"] = max(entry["lower"], key=Fraction)
     assert total > Fraction(67, 66)
     document |= {"mixture": {"forms": ["1"], "terms": terms}, "lower": str(total)}
-    assert "only the influence criterion" in reason(tmp_path, document)
+    assert "a measure for each site" in reason(tmp_path, document)
 
 
 @pytest.mark.parametrize("upper", [None, "1/100", "100"])
@@ -220,7 +222,8 @@ def test_an_undefined_move(q, rows, columns, upper, tmp_path):
 @pytest.mark.parametrize(
     ("q", "rows", "columns", "method", "expected"),
     [
-        (6, 6, 8, "flow", "cases"),
+        (6, 6, 8, "flow", "states"),
+        (6, 2, 24, "column", "cases"),
         (5, 3, 4, "flow", "states"),
         (6, 3, 3, "flow", "--force"),
         (5, 3, 7, "column", "--force"),
@@ -245,4 +248,20 @@ def test_an_edited_certificate_fails_in_the_same_run_folder(tmp_path):
                 return False
 
     assert valid(document, lines)
-    assert not valid(rebalance(scale_uppers(drop_cuts(document), A_HAIR)), lines)
+    assert not valid(rebalance(scale_uppers(drop_floors(document), A_HAIR)), lines)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ({"format": 1}, "unknown field 'options'"),
+        ({"options": {}}, "lacks the field"),
+        ({"options": {"exact": 1, "target": None, "method": None}}, "true or false"),
+        ({"options": {"exact": True, "target": "0.9", "method": None}}, "exact number"),
+        ({"options": {"exact": True, "target": None, "method": "magic"}}, "must be one of"),
+    ],
+)
+def test_the_options_are_read_strictly(change, expected, tmp_path):
+    document = bare_claim(bare_problem(colourings_model(9), 1, 1))
+    assert check(tmp_path, document).valid
+    assert expected in reason(tmp_path, document | change)

@@ -8,12 +8,14 @@ from math import prod
 
 import numpy as np
 import pytest
+from forgery import drop_floors, prove, scale_uppers
 from scipy.optimize import linprog
 
 import blockcoupling as bc
-from blockcoupling.checker import halves
-from blockcoupling.checker.claim import read_claim
-from blockcoupling.checker.monotone import Marginals, is_bipartite
+from blockcoupling.checker.classes import count_choices
+from blockcoupling.checker.criteria import read_criterion
+from blockcoupling.checker.methods.monotone import halves
+from blockcoupling.checker.methods.monotone.task import Marginals, is_bipartite
 from blockcoupling.checker.reading import Rejected
 from blockcoupling.checker.statement import View, read_problem
 
@@ -51,8 +53,8 @@ def law(problem, view, spins):
         x = dict(zip(view.sites, state, strict=True))
         edges = [(x[i], x[j]) for i in x for j in x if i < j and i in problem.neighbours[j]]
         edges += [(x[j], s) for z, s in spins.items() for j in x if j in problem.touched[z]]
-        weights[state] = prod(problem.activity[s] for s in state) * prod(
-            problem.interaction[s][t] for s, t in edges if t >= 0
+        weights[state] = prod(problem.model.activity[s] for s in state) * prod(
+            problem.model.interaction[s][t] for s, t in edges if t >= 0
         )
     total = sum(weights.values())
     return {state: Fraction(weight, total) for state, weight in weights.items()}
@@ -73,7 +75,7 @@ def worst_costs(problem, view):
         distances(*laws(problem, view, spins))
         for spins in product(alphabet, repeat=len(view.boundary) - 1)
     ]
-    if problem.criterion == "influence":
+    if problem.stated["criterion"] == "influence":
         return [max(column) for column in zip(*found, strict=True)]
     weights = [problem.weights[j] for j in view.sites]
     return [max(sum(w * d for w, d in zip(weights, row, strict=True)) for row in found)]
@@ -104,7 +106,7 @@ def random_model(rng):
 def random_view(rng, problem, most):
     regions = sorted(r for r in problem.regions if 0 < len(r[1]) <= most)
     sites, boundary = rng.choice(regions[-4:] if rng.random() < 0.5 else regions)
-    return View(rng.choice(boundary), sites, boundary)
+    return View(problem, rng.choice(boundary), sites, boundary)
 
 
 def test_marginals_give_the_optimal_transport_when_attractive():
@@ -114,7 +116,7 @@ def test_marginals_give_the_optimal_transport_when_attractive():
         sites = sorted(rng.sample(box(2, 3), rng.randint(3, 6)))
         problem = problem_of(matrix, activity, rng.choice([SQUARE, TRIANGULAR]), sites)
         view = random_view(rng, problem, 99)
-        if matrix[0][0] * matrix[1][1] >= matrix[0][1] ** 2 or is_bipartite(problem, view):
+        if matrix[0][0] * matrix[1][1] >= matrix[0][1] ** 2 or is_bipartite(view):
             attractive += 1
             spins = [rng.randint(0, 1) for _ in view.boundary[1:]]
             assert abs(gap(*laws(problem, view, spins))) < 1e-6
@@ -125,20 +127,28 @@ def test_marginals_fall_short_with_odd_cycles():
     problem = problem_of([[1, 1], [1, 0]], [1, 3], TRIANGULAR, box(3, 3))
     sites, boundary = next(iter(problem.regions))
     empty = [0] * (len(boundary) - 1)
-    assert max(gap(*laws(problem, View(z, sites, boundary), empty)) for z in boundary) > 1e-3
+    assert (
+        max(gap(*laws(problem, View(problem, z, sites, boundary), empty)) for z in boundary) > 1e-3
+    )
 
 
 def test_the_position_can_close_an_odd_cycle():
     problem = problem_of([[1, 1], [1, 0]], [1, 1], TRIANGULAR, box(1, 2))
     (sites, boundary), *_ = problem.regions
-    found = [is_bipartite(problem, View(z, sites, boundary)) for z in boundary]
+    found = [is_bipartite(View(problem, z, sites, boundary)) for z in boundary]
     assert found == [len(near) == 1 for near in problem.touched]
     assert set(found) == {True, False}
 
 
+def marginals_of(view, budgets):
+    measures = read_criterion(view.problem.stated).measures
+    renamed = filter(any, (tuple(measure[j] for j in view.sites) for measure in measures))
+    return Marginals(view, dict(zip(renamed, budgets, strict=True)))
+
+
 def check_all(problem, view, budgets):
-    marginals = Marginals(problem, view, budgets)
-    marginals.check_units(0, marginals.units.count)
+    marginals = marginals_of(view, budgets)
+    marginals.check(marginals.units.select(0, marginals.units.count))
 
 
 def assert_tight(problem, view):
@@ -187,23 +197,23 @@ def test_budgets_pass_exactly_from_the_worst_case_on(seed, monkeypatch):
 )
 def test_underflow_and_cancellation_decide_nothing(matrix, activity, criterion):
     problem = problem_of(matrix, activity, SQUARE, box(2, 2), criterion)
-    assert_tight(problem, View(0, *next(iter(problem.regions))))
+    assert_tight(problem, View(problem, 0, *next(iter(problem.regions))))
 
 
 def test_ties_behind_forced_sites_are_decided_once():
     problem = problem_of([[1, 1], [1, 0]], [1, 1], SQUARE, box(4, 4))
-    view = View(0, *next(iter(problem.regions)))
-    marginals = Marginals(problem, view, [Fraction(1, 2)] + [Fraction(1)] * 15)
-    ties = marginals.unsettled([])
-    assert len(ties) == marginals.cases_a_unit // 8
+    view = View(problem, 0, *next(iter(problem.regions)))
+    marginals = marginals_of(view, [Fraction(1, 2)] + [Fraction(1)] * 15)
+    ties = np.flatnonzero(marginals.settled([]) == 0)
+    assert len(ties) == count_choices(marginals.inner) // 8
     assert len(list(marginals.distinct([], ties))) == 1
 
 
 def test_a_block_with_room_needs_no_exact_arithmetic():
     for coupling, budget in ((2, Fraction(1, 2)), (1, Fraction(0))):
         problem = problem_of([[coupling, 1], [1, coupling]], [1, 1], SQUARE, box(3, 3))
-        marginals = Marginals(problem, View(0, *next(iter(problem.regions))), [budget] * 9)
-        assert len(marginals.unsettled([])) == 0
+        marginals = marginals_of(View(problem, 0, *next(iter(problem.regions))), [budget] * 9)
+        assert marginals.settled([]).all()
 
 
 @pytest.fixture
@@ -217,7 +227,7 @@ def checked(tmp_path):
 
 
 def certificate(model, block, **options):
-    return json.loads(json.dumps(bc.verify(model, block, **options).document))
+    return prove(model, block, options)[0]
 
 
 @pytest.mark.parametrize("exact", [False, True])
@@ -257,15 +267,7 @@ def test_other_models_are_rejected(checked, model, lattice, reason):
 @pytest.mark.parametrize("criterion", ["influence", "random"])
 def test_a_lowered_bound_is_rejected(checked, criterion):
     document = certificate(bc.hard_core("1/2"), "3x3", criterion=criterion, exact=True)
-    claim = read_claim(document)
-    uppers = [list(bounds) for bounds in claim.uppers]
-    uppers[-1][-1] -= Fraction(1, 10**40)
-    for entry, bounds in zip(document["positions"], uppers, strict=True):
-        texts, zeros = list(map(str, bounds)), ["0"] * len(bounds)
-        upper, lower = (texts, zeros) if criterion == "influence" else (texts[0], "0")
-        entry.update(upper=upper, lower=lower, cuts=[])
-    document.update(upper=str(claim.problem.criterion_of(uppers)), lower="0", mixture=None)
-    document["verdict"] = "certified" if Fraction(document["upper"]) < 1 else "inconclusive"
+    scale_uppers(drop_floors(document), 1 - Fraction(1, 10**40), [len(document["positions"]) - 1])
     result = checked(document)
     assert not result.valid and "marginals exceed" in result.reason
 

@@ -1,6 +1,6 @@
-/* The checker's sweeps, in floating point. docs/checker.md bounds the error. */
-#ifndef BC_CHECKER_SWEEPS_H
-#define BC_CHECKER_SWEEPS_H
+/* The greedy coupling, in floating point. docs/checker.md bounds the error. */
+#ifndef BC_CHECKER_GREEDY_H
+#define BC_CHECKER_GREEDY_H
 
 #include <stdint.h>
 
@@ -15,17 +15,17 @@ typedef struct {
 } check_laws_t;
 
 typedef struct {
-    int sweeps, measures;
-    const int32_t *first_group;  /* [sweeps + 1], into first_member */
-    const int32_t *first_member; /* [groups + 1], into members */
+    int rounds, measures;
+    const int32_t *first_fibre;  /* [rounds + 1], into first_member */
+    const int32_t *first_member; /* [fibres + 1], into members */
     const int32_t *members;      /* states */
-    const double *share;  /* [2 + sweeps][measures]: of the summed-out site, the kept, each set */
+    const double *share;  /* [2 + rounds][measures]: of the summed-out site, the kept, each round */
     const double *budget; /* [measures], less the margin */
-} check_plan_t;
+} check_rounds_t;
 
 /* Sets settled[c] to whether case c meets every budget. `fields` is [cases][kept + 1][q], with
  * the summed-out site last. Returns 0, or -1 without memory. */
-int check_sweeps(const check_laws_t *laws, const check_plan_t *plan, int cases,
+int check_greedy(const check_laws_t *laws, const check_rounds_t *greedy, int cases,
                  const double *fields, uint8_t *settled);
 
 #endif

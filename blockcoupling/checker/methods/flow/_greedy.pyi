@@ -7,7 +7,7 @@ def settle(
     pattern: NDArray[np.int32],
     link: NDArray[np.float64],
     row: NDArray[np.float64],
-    first_group: NDArray[np.int32],
+    first_fibre: NDArray[np.int32],
     first_member: NDArray[np.int32],
     members: NDArray[np.int32],
     share: NDArray[np.float64],

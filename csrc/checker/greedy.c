@@ -1,4 +1,4 @@
-#include "checker/sweeps.h"
+#include "checker/greedy.h"
 
 #define LANES 8
 #include "checker/lanes.h"
@@ -58,11 +58,11 @@ BC_INLINE void difference(const check_laws_t *laws, lanes_t *field, lanes_t *sum
     }
 }
 
-/* Cancels what it can within each group of one sweep, and adds that mass to `moved`. */
-BC_INLINE void sweep(const check_plan_t *plan, int k, lanes_t *d, lanes_t moved) {
-    for (int g = plan->first_group[k]; g < plan->first_group[k + 1]; g++) {
-        const int32_t *first = plan->members + plan->first_member[g];
-        const int32_t *end = plan->members + plan->first_member[g + 1];
+/* Cancels what it can within each fibre of one round, and adds that mass to `moved`. */
+BC_INLINE void cancel(const check_rounds_t *greedy, int k, lanes_t *d, lanes_t moved) {
+    for (int g = greedy->first_fibre[k]; g < greedy->first_fibre[k + 1]; g++) {
+        const int32_t *first = greedy->members + greedy->first_member[g];
+        const int32_t *end = greedy->members + greedy->first_member[g + 1];
         lanes_t plus = {0}, minus = {0};
         for (const int32_t *x = first; x < end; x++) EACH {
             plus[l] += positive(d[*x][l]);
@@ -81,33 +81,33 @@ BC_INLINE void sweep(const check_plan_t *plan, int k, lanes_t *d, lanes_t moved)
     }
 }
 
-/* Sweeps until every lane has met its budgets, or no set is left. */
-BC_INLINE void settle(const check_plan_t *plan, int states, lanes_t *d, const lanes_t tv,
+/* Cancels until every lane has met its budgets, or no round is left. */
+BC_INLINE void settle(const check_rounds_t *greedy, int states, lanes_t *d, const lanes_t tv,
                       lanes_t met) {
-    const int measures = plan->measures;
-    const double *kept_share = plan->share + measures;
+    const int measures = greedy->measures;
+    const double *kept_share = greedy->share + measures;
     lanes_t cost[MAX_MEASURES], rest = {0};
     for (int x = 0; x < states; x++) EACH rest[l] += fabs(d[x][l]) / 2;
-    for (int m = 0; m < measures; m++) EACH cost[m][l] = tv[l] * plan->share[m];
+    for (int m = 0; m < measures; m++) EACH cost[m][l] = tv[l] * greedy->share[m];
     for (int k = 0;; k++) {
         int waiting = 0;
         for (int l = 0; l < LANES; l++) {
             int within = 1;
             for (int m = 0; m < measures; m++)
-                within &= cost[m][l] + rest[l] * kept_share[m] <= plan->budget[m];
+                within &= cost[m][l] + rest[l] * kept_share[m] <= greedy->budget[m];
             if (within) met[l] = 1;
             waiting += met[l] == 0;
         }
-        if (!waiting || k == plan->sweeps) return;
+        if (!waiting || k == greedy->rounds) return;
         lanes_t moved = {0};
-        sweep(plan, k, d, moved);
+        cancel(greedy, k, d, moved);
         EACH rest[l] -= moved[l];
         for (int m = 0; m < measures; m++)
-            EACH cost[m][l] += moved[l] * plan->share[(2 + k) * measures + m];
+            EACH cost[m][l] += moved[l] * greedy->share[(2 + k) * measures + m];
     }
 }
 
-BC_INLINE int check_sweeps_body(const check_laws_t *laws, const check_plan_t *plan, int cases,
+BC_INLINE int check_greedy_body(const check_laws_t *laws, const check_rounds_t *greedy, int cases,
                                 const double *fields, uint8_t *settled) {
     const size_t width = (size_t)(laws->kept + 1) * laws->q;
     lanes_t *field = new_lanes(width + laws->states + 2 * (size_t)laws->patterns);
@@ -120,7 +120,7 @@ BC_INLINE int check_sweeps_body(const check_laws_t *laws, const check_plan_t *pl
         }
         lanes_t tv, usable, met = {0};
         difference(laws, field, sum, d, tv, usable);
-        settle(plan, laws->states, d, tv, met);
+        settle(greedy, laws->states, d, tv, met);
         for (int l = 0; l < LANES && first + l < cases; l++)
             settled[first + l] = usable[l] == 1 && met[l] == 1;
     }
@@ -128,7 +128,7 @@ BC_INLINE int check_sweeps_body(const check_laws_t *laws, const check_plan_t *pl
     return 0;
 }
 
-BC_DISPATCH(int, check_sweeps,
-            (const check_laws_t *laws, const check_plan_t *plan, int cases, const double *fields,
+BC_DISPATCH(int, check_greedy,
+            (const check_laws_t *laws, const check_rounds_t *greedy, int cases, const double *fields,
              uint8_t *settled),
-            (laws, plan, cases, fields, settled))
+            (laws, greedy, cases, fields, settled))

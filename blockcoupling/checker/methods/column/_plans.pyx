@@ -15,7 +15,7 @@ cdef extern from "checker/plans.h" nogil:
         const float *extra
         const double *worst
         double margin
-        int groups
+        int fibres
         const int32_t *first_member
         const int32_t *members
         const double *guide

@@ -1,0 +1,24 @@
+"""The criteria, by name."""
+
+from typing import Any
+
+from blockcoupling.checker import reading as read
+from blockcoupling.checker.criteria.base import Criterion
+from blockcoupling.checker.criteria.influence import Influence
+from blockcoupling.checker.criteria.random import Random
+from blockcoupling.checker.criteria.tiling import Tiling
+from blockcoupling.checker.statement import read_problem
+
+CRITERIA: dict[str, type[Criterion]] = {
+    "influence": Influence,
+    "tiling": Tiling,
+    "random": Random,
+}
+FIELDS = "criterion model lattice sites weights boundary tiling"
+
+
+def read_criterion(stated: Any) -> Criterion:
+    """A certificate's `problem`, read, under its criterion."""
+    name = stated.get("criterion") if type(stated) is dict else None
+    kind = CRITERIA[read.word(name, CRITERIA, "the problem's criterion")]
+    return kind(read_problem(read.record(stated, FIELDS, "problem", optional=kind.own_fields)))

@@ -1,0 +1,73 @@
+"""What every method has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from blockcoupling.checker.classes import Bundle, Classes, Indices, count_choices
+from blockcoupling.checker.criteria.base import Bounds, Criterion
+from blockcoupling.checker.families import Budgets, Family, budgets_of
+from blockcoupling.checker.reading import hard_limit
+
+MAX_CASES = 10**15  # of one family: they are numbered in 64 bits
+
+
+class Task(Protocol):
+    """The cases of one family. A *unit* is a pair and an option for some bundles, up to twins.
+
+    Each is checked with every choice for the `inner` bundles, which twins only permute.
+    """
+
+    units: Classes
+    inner: list[Bundle]
+
+    def check(self, units: Indices) -> tuple[int, int]:
+        """How many classes met the budgets, and for how many the prover was asked; or raises."""
+
+
+class Pace(NamedTuple):
+    units: int
+    cases: int
+    units_a_shard: int
+    seconds_a_unit: float
+
+    @property
+    def shards(self) -> int:
+        return -(-self.units // self.units_a_shard)
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    """The claim that every case meets `uppers`, and a way to prove it."""
+
+    criterion: Criterion
+    listed: list[Family]  # by the certificate
+    uppers: Bounds
+    stored: bytes | None
+    revision: ClassVar[int]  # raise it when a shard's result may change: journals are keyed by it
+
+    @cached_property
+    def families(self) -> list[Family]:
+        return self.listed
+
+    def budgets(self, family: int) -> Budgets:
+        return budgets_of(self.families[family][1], self.criterion, self.uppers)
+
+    @abstractmethod
+    def task(self, family: int) -> Task:
+        """Raises `Rejected` if the method does not apply."""
+
+    @abstractmethod
+    def speed(self, task: Any) -> tuple[float, float]:
+        """Roughly, the seconds for a unit and the units in a shard. No verdict rests on this."""
+
+    @cached_property
+    def paces(self) -> list[Pace]:
+        found = []
+        for task in map(self.task, range(len(self.families))):
+            cases = task.units.count * count_choices(task.inner)
+            hard_limit(cases, MAX_CASES, "cases in a family")
+            seconds, units_a_shard = self.speed(task)
+            found.append(Pace(task.units.count, cases, max(1, int(units_a_shard)), seconds))
+        return found
