@@ -6,6 +6,8 @@ from blockcoupling.sampler.region import Region
 
 BLANK: int
 
+def random_word(stream: int, index: int) -> int: ...
+
 class Moves:
     def __init__(self, draw: Draw, region: Region) -> None: ...
     def run(

@@ -8,7 +8,7 @@ from itertools import chain, product
 
 
 cdef extern from "sampler/chain.h" nogil:
-    enum: BC_BLANK
+    enum: BC_BLANK, BC_STOPPED
     ctypedef struct bc_step_t:
         pass
     ctypedef struct bc_block_t:
@@ -16,7 +16,9 @@ cdef extern from "sampler/chain.h" nogil:
         int32_t table_size, weights_size, width
         const uint64_t *thresholds
         const uint8_t *states
-        double largest
+        double largest, margin
+        int (*settle)(void *, uint64_t, uint8_t *) except BC_STOPPED
+        void *context
         const double *activity
         const double *matrix
         const int32_t *special
@@ -33,16 +35,27 @@ cdef extern from "sampler/chain.h" nogil:
     int bc_run_moves(
         const bc_block_t *, const bc_layout_t *, uint8_t *, uint64_t, uint64_t, uint64_t,
         const uint8_t *, int,
-    )
+    ) except BC_STOPPED
     int bc_share_moves(
         const bc_block_t *, const bc_layout_t *, uint64_t, uint64_t, uint64_t, int, uint8_t *
     )
+    uint64_t bc_random_word(uint64_t, uint64_t)
 
 BLANK = BC_BLANK
 
 
+def random_word(stream, index):
+    return bc_random_word(stream, index)
+
+
 cdef const int32_t *integers(const int32_t[::1] array) except? NULL:
     return &array[0] if len(array) else NULL
+
+
+cdef int settle(void *draw, uint64_t stream, uint8_t *spins) except BC_STOPPED with gil:
+    for j, spin in (<object>draw).exact(stream, spins[: (<object>draw).footprint]).items():
+        spins[j] = spin
+    return 0
 
 
 cdef class Moves:
@@ -57,7 +70,8 @@ cdef class Moves:
         cdef const double[::1] activity = draw.activity, matrix = draw.matrix
         self.draw, self.region, self.size = draw, region, region.size
         self.block.q, self.block.sites = len(activity), draw.sites
-        self.block.footprint = len(region.cells) // (len(region.sides) + 1)
+        self.block.footprint, self.block.margin = draw.footprint, draw.margin
+        self.block.settle, self.block.context = settle, <void *>draw
         self.block.is_potts, self.block.tries = draw.is_potts, draw.tries
         self.block.activity, self.block.matrix = &activity[0], &matrix[0]
         self.block.is_coupled, self.block.largest = draw.is_coupled, draw.matrix.max()

@@ -1,4 +1,4 @@
-"""How one heat-bath move is drawn, and how far rounding can carry it from its law."""
+"""How one heat-bath move is drawn."""
 
 import math
 from collections import Counter
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from blockcoupling.couplings.laws import Floats
 from blockcoupling.errors import InputError
 from blockcoupling.problem.problem import Problem
+from blockcoupling.sampler.exact_move import ExactMove
 from blockcoupling.sampler.program import Indices, Program, indices, program_of
 from blockcoupling.sampler.table import thresholds_of
 
@@ -26,6 +27,7 @@ class Draw:
     """The fields of `bc_block_t`. `cost` is a rough count of operations for one move."""
 
     sites: int
+    footprint: int
     activity: Floats
     matrix: Floats
     is_potts: bool
@@ -37,14 +39,8 @@ class Draw:
     program: Program
     thresholds: NDArray[np.uint64] | None
     cost: int
-
-    @property
-    def error(self) -> Fraction:
-        """A bound on the total variation distance of one move from the exact heat-bath law."""
-        q, edges = len(self.activity), (len(self.edges) + len(self.touches)) // 2
-        roundings = 4 * edges + self.sites * (q + 3)
-        per_site = Fraction(roundings + q * (2 * q + 3), 2**52)
-        return (self.tries + 1) * (self.sites + 1) * per_site
+    margin: float
+    exact: ExactMove
 
 
 def draw_of(problem: Problem, coupled: bool = False) -> Draw:
@@ -69,19 +65,25 @@ def draw_of(problem: Problem, coupled: bool = False) -> Draw:
     one_try = sites * (2 * q + 16) + len(geometry.edges) * (4 if is_potts else 24)
     rejects = bool(geometry.edges) and LANE_FACTOR * one_try < elimination * acceptance
     rejects = rejects and acceptance * TRIES > 4 and not coupled
+    tries = TRIES if rejects else 0
+    thresholds = None if coupled else thresholds_of(problem)
+    roundings = 4 * (len(geometry.edges) + len(touches)) + (sites + 1) * (q + 4)
     return Draw(
         sites,
+        sites + len(geometry.boundary),
         activity,
         matrix,
         is_potts,
         indices([divmod(k, q) for k, entry in enumerate(exact) if entry != 1]),
         indices(geometry.edges),
         indices(touches),
-        TRIES * rejects,
+        tries,
         coupled,
         program,
-        None if coupled else thresholds_of(problem),
+        thresholds,
         math.ceil(LANE_FACTOR * one_try / acceptance) if rejects else elimination,
+        0 if coupled else roundings * 2**-51,
+        ExactMove(problem, exact, tries, thresholds is not None),
     )
 
 

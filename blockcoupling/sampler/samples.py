@@ -24,20 +24,16 @@ from blockcoupling.tables import paragraph
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """`spins` has an axis for each side, and one for the kind if a cell has several sites.
-
-    `rounding` bounds the distance between the law of the run and that of the exact chain.
-    """
+    """`spins` has an axis for each side, and one for the kind if a cell has several sites."""
 
     request: Request
     spins: Spins
     moves: int
-    rounding: Fraction
 
     @property
     def distance(self) -> Fraction:
         """A bound on the total variation distance from the Gibbs distribution."""
-        return min(Fraction(1), self.request.epsilon + self.rounding)
+        return self.request.epsilon
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a NumPy array (.npy) or a picture (.png)."""
@@ -51,17 +47,16 @@ class Sample:
         return picture_of(self.request.problem, self.spins)
 
     def to_json(self) -> dict[str, Any]:
-        bounds = {"rounding": exact_text(self.rounding), "distance": exact_text(self.distance)}
+        bounds = {"rounding": "0", "distance": exact_text(self.distance)}
         return self.request.to_json() | {"moves": self.moves, **bounds}
 
     def __str__(self) -> str:
         request, step = self.request, self.request.result.theorem.step
-        moves = f" ({self.moves:,} moves)" * (step == "scans")
+        moves = f" ({self.moves:,} moves)" if self.moves != request.steps else ""
         return paragraph(
             f"Sampled {request.subject}, by {request.steps:,} {step}{moves} with seed "
             f"{request.seed}. The sample's law is within {_above(self.distance)} of the Gibbs "
-            f"distribution in total variation: {_above(request.epsilon)} from the theorem, and "
-            f"{_above(self.rounding)} for rounding. {request.trust}"
+            f"distribution in total variation. {request.trust}"
         )
 
     def __repr__(self) -> str:
@@ -104,4 +99,4 @@ def sample(
         chain.advance(spins, key_of(request.seed), range(request.steps), workers, done)
     inside = np.ascontiguousarray(chain.region.inside(spins))
     shaped = inside if chain.region.cell_size > 1 else inside[..., 0]
-    return Sample(request, shaped, moves, moves * chain.draw.error)
+    return Sample(request, shaped, moves)

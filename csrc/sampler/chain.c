@@ -19,7 +19,15 @@ typedef struct {
     const uint8_t *owners;
     int owner;
     uint8_t unused;             /* the target of blank sites */
+    uint8_t *copy;              /* of one footprint */
+    int status;
 } run_t;
+
+uint64_t bc_random_word(uint64_t stream, uint64_t index) {
+    uint64_t word = stream + index * GOLDEN;
+    SCRAMBLE(word);
+    return word;
+}
 
 /* Where `offsets` count from. A footprint that wraps needs offsets of its own. */
 BC_INLINE int32_t find(run_t *run, int32_t place, const int32_t **offsets) {
@@ -29,19 +37,32 @@ BC_INLINE int32_t find(run_t *run, int32_t place, const int32_t **offsets) {
     return 0;
 }
 
+/* Makes the first `count` moves in exact arithmetic. */
+static __attribute__((cold, noinline)) void settle(run_t *run, const int32_t *places, int count) {
+    const bc_block_t *block = run->block;
+    for (int move = 0; move < count && !run->status; move++) {
+        const int32_t *offsets = run->offsets;
+        uint8_t *corner = run->spins + find(run, places[move], &offsets);
+        for (int k = 0; k < block->footprint; k++) run->copy[k] = corner[offsets[k]];
+        run->status = block->settle(block->context, run->streams[move], run->copy);
+        for (int j = 0; j < block->sites; j++) corner[offsets[j]] = run->copy[j];
+    }
+}
+
 /* Reads footprints up to the first that meets a collected block, and returns their number. */
-BC_INLINE int collect(run_t *run, const int32_t *places, int count, int sites, int footprint) {
+BC_INLINE int collect(run_t *run, const int32_t *places, size_t count, size_t sites,
+                      size_t footprint) {
     uint8_t *spins = run->spins, **target = run->targets, *unused = &run->unused;
     const int32_t *plain = run->offsets;
     bits_t *footprints = run->footprints;
-    for (int move = 0; move < count; move++) {
+    for (size_t move = 0; move < count; move++) {
         const int32_t *offsets = plain;
         uint8_t *corner = spins + find(run, places[move], &offsets);
         int64_t *copy = (int64_t *)(footprints + move / LANES * footprint) + move % LANES, seen = 0;
-#pragma GCC unroll 4
-        for (int k = 0; k < footprint; k++) seen |= copy[k * LANES] = corner[offsets[k]];
+#pragma GCC unroll 12
+        for (size_t k = 0; k < footprint; k++) seen |= copy[k * LANES] = corner[offsets[k]];
         if (seen & PENDING) return move;
-        for (int j = 0; j < sites; j++) {
+        for (size_t j = 0; j < sites; j++) {
             *target = copy[j * LANES] == BC_BLANK ? unused : corner + offsets[j];
             **target++ = PENDING;
         }
@@ -49,7 +70,17 @@ BC_INLINE int collect(run_t *run, const int32_t *places, int count, int sites, i
     return count;
 }
 
-BC_INLINE void draw_collected(run_t *run, int count, int q) {
+BC_INLINE void write_back(run_t *run, size_t count, size_t sites, size_t footprint) {
+    uint8_t **target = run->targets;
+    const bits_t *footprints = run->footprints;
+    for (size_t move = 0; move < count; move++) {
+        const int64_t *drawn = (const int64_t *)(footprints + move / LANES * footprint);
+        for (size_t j = 0; j < sites; j++) **target++ = drawn[j * LANES + move % LANES];
+    }
+}
+
+/* Returns whether any draw is in doubt. */
+BC_INLINE int draw_collected(run_t *run, int count, int q) {
     const bc_block_t block = *run->block;
     scratch_t scratch = run->scratch;
     words_t streams;
@@ -61,15 +92,10 @@ BC_INLINE void draw_collected(run_t *run, int count, int q) {
         memcpy(&streams, run->streams + move, sizeof streams);
         redraw(&block, q, &scratch, streams, footprint);
     }
-    uint8_t **target = run->targets;
-    const bits_t *footprints = run->footprints;
-    for (int move = 0; move < count; move++) {
-        const int64_t *drawn = (const int64_t *)(footprints + move / LANES * block.footprint);
-        for (int j = 0; j < block.sites; j++) **target++ = drawn[j * LANES + move % LANES];
-    }
+    return any(scratch.doubts >> 63);
 }
 
-/* Makes moves from the table, up to the first that meets a blank, and returns their number. */
+/* Makes moves from the table, stops before one that meets a blank, and returns their number. */
 BC_INLINE int look_up_sized(run_t *run, const int32_t *places, int count, int sites, int footprint) {
     const uint64_t *thresholds = run->block->thresholds, q = run->block->q;
     const uint64_t width = run->block->width;
@@ -98,6 +124,12 @@ BC_INLINE int look_up_sized(run_t *run, const int32_t *places, int count, int si
         for (uint64_t half = width / 2; half; half /= 2)
             state += half & -(uint64_t)(line[state + half - 1] <= word);
         for (int j = 0; j < sites; j++) corner[offsets[j]] = states[state * sites + j];
+        /* Thresholds are rounded down, so only a word that equals one is in doubt. */
+        if (__builtin_expect(line[(state - 1) & (width - 1)] == word, 0)) {
+            run->streams += move;
+            settle(run, places + move, 1);
+            return move + 1;
+        }
     }
     return move;
 }
@@ -111,16 +143,23 @@ BC_INLINE int look_up(run_t *run, const int32_t *places, int count) {
 
 /* Constant sizes let the compiler unroll, and keep the weights of all spins in registers. */
 BC_INLINE int run_batch(run_t *run, const int32_t *places, int count) {
-    count = collect(run, places, count, run->block->sites, run->block->footprint);
+    int sites = run->block->sites, footprint = run->block->footprint, in_doubt;
+    int is_two_by_two = sites == 4 && footprint == 12;
+    if (is_two_by_two) count = collect(run, places, count, 4, 12);
+    else count = collect(run, places, count, sites, footprint);
     switch (run->block->q) {
-    case 2: draw_collected(run, count, 2); break;
-    case 3: draw_collected(run, count, 3); break;
-    case 4: draw_collected(run, count, 4); break;
-    case 5: draw_collected(run, count, 5); break;
-    case 6: draw_collected(run, count, 6); break;
-    case 7: draw_collected(run, count, 7); break;
-    default: draw_collected(run, count, run->block->q);
+    case 2: in_doubt = draw_collected(run, count, 2); break;
+    case 3: in_doubt = draw_collected(run, count, 3); break;
+    case 4: in_doubt = draw_collected(run, count, 4); break;
+    case 5: in_doubt = draw_collected(run, count, 5); break;
+    case 6: in_doubt = draw_collected(run, count, 6); break;
+    case 7: in_doubt = draw_collected(run, count, 7); break;
+    default: in_doubt = draw_collected(run, count, run->block->q);
     }
+    if (is_two_by_two) write_back(run, count, 4, 12);
+    else write_back(run, count, sites, footprint);
+    /* No move changed another's boundary, so they can simply be made again. */
+    if (in_doubt) settle(run, places, count);
     return count;
 }
 
@@ -163,7 +202,7 @@ BC_INLINE int bc_run_dispatched_body(run_t *run, uint64_t key, uint64_t first, u
         run_queue(run, places, streams, queued);
         queued = 0;
     }
-    return 0;
+    return run->status;
 }
 
 BC_DISPATCH(int, bc_run_dispatched, (run_t *run, uint64_t key, uint64_t first, uint64_t count),
@@ -174,12 +213,12 @@ int bc_run_moves(const bc_block_t *block, const bc_layout_t *layout, uint8_t *sp
     size_t fields = block->sites * block->q, footprints = BATCH / LANES * block->footprint;
     lanes_t *lanes = lanes_new(2 * fields + block->table_size + block->weights_size + footprints);
     int32_t *offsets = malloc(2 * block->footprint * sizeof *offsets);
-    uint8_t *targets[BATCH * BC_MAX_BLOCK];
-    int status = -1;
-    if (lanes && offsets) {
+    uint8_t *targets[BATCH * BC_MAX_BLOCK], *copy = malloc(block->footprint);
+    int status = BC_NO_MEMORY;
+    if (lanes && offsets && copy) {
         lanes_t *tables = lanes + 2 * fields, *weights = tables + block->table_size;
         run_t run = {
-            .block = block, .layout = layout, .spins = spins, .targets = targets,
+            .block = block, .layout = layout, .spins = spins, .targets = targets, .copy = copy,
             .scratch = {lanes, lanes + fields, tables, weights},
             .footprints = (bits_t *)(weights + block->weights_size),
             .offsets = offsets, .wrapped = offsets + block->footprint,
@@ -191,5 +230,6 @@ int bc_run_moves(const bc_block_t *block, const bc_layout_t *layout, uint8_t *sp
     }
     free(lanes);
     free(offsets);
+    free(copy);
     return status;
 }

@@ -10,6 +10,8 @@
 /* The spin of a site outside the region: it constrains nothing, and is never redrawn. */
 #define BC_BLANK 64
 
+enum { BC_NO_MEMORY = -1, BC_STOPPED = -2 };
+
 /* Summing out one site turns the table at `input` into the next. Tables are indexed from 0 in one
  * array, whose first entry is the table of no sites. Ranges refer to `lists`. */
 typedef struct {
@@ -42,6 +44,11 @@ typedef struct {
     const uint64_t *thresholds;
     const uint8_t *states;
     int32_t width;
+    double margin;                 /* a uniform number this near to a threshold leaves a doubt */
+    /* Makes the move of this stream in exact arithmetic, on the spins of its footprint.
+     * Returns 0, or BC_STOPPED. */
+    int (*settle)(void *context, uint64_t stream, uint8_t *footprint);
+    void *context;
 } bc_block_t;
 
 /* A place is the index of the first spin of the least corner of the footprint's bounding box.
@@ -57,14 +64,17 @@ typedef struct {
 
 /* Makes moves first to first + count - 1, with the result of making them one by one. A move's
  * random numbers depend on `key` and its number alone. With `owners`, random update skips
- * the moves of other owners. Returns 0, or -1 if memory ran out. */
+ * the moves of other owners. Returns 0, BC_NO_MEMORY or BC_STOPPED. */
 int bc_run_moves(const bc_block_t *block, const bc_layout_t *layout, uint8_t *spins, uint64_t key,
                  uint64_t first, uint64_t count, const uint8_t *owners, int owner);
 
 /* Gives each of these moves of random update an owner from 0 to `strips`, which is below 256. The
  * owners below `strips` may run at once, and the last owner after them, with the same result as
- * making the moves in order. Returns 0, or -1 if memory ran out. */
+ * making the moves in order. Returns 0 or BC_NO_MEMORY. */
 int bc_share_moves(const bc_block_t *block, const bc_layout_t *layout, uint64_t key, uint64_t first,
                    uint64_t count, int strips, uint8_t *owners);
+
+/* Number `index` of a move's stream. */
+uint64_t bc_random_word(uint64_t stream, uint64_t index);
 
 #endif

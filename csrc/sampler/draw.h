@@ -1,12 +1,13 @@
 /* Draws from the heat-bath laws of LANES blocks at once. Only sums and products of non-negative
- * numbers occur, which is what bounds the rounding error; see docs/sampling.md. */
+ * numbers occur, which bounds the rounding error. A comparison that rounding could have decided
+ * raises a doubt, and the caller then repeats the move exactly; see docs/sampling.md. */
 #ifndef BC_SAMPLER_DRAW_H
 #define BC_SAMPLER_DRAW_H
 
 #include "chain.h"
 #include "random.h"
 
-#define ALL(x) ((lanes_t){0} + (x))
+#define ALL(x) ((x) - (lanes_t){0})
 /* Masks come from shifts: compilers split comparisons of wide vectors into scalar code. */
 #define IS(spins, spin) ((((spins) ^ (spin)) - 1) >> 63)
 #define BELOW(x, y) (((bits_t)(x) - (bits_t)(y)) >> 63) /* for x, y >= 0 */
@@ -15,13 +16,16 @@
 
 typedef struct {
     lanes_t *fields, *sums, *tables, *weights;
+    bits_t doubts;              /* negative in a lane that had one */
 } scratch_t;
 
 /* Multiplies each spin's weight by its interaction with a neighbour. */
 BC_INLINE void meet(const bc_block_t *block, int q, lanes_t *restrict weights, bits_t neighbour) {
     if (block->is_potts) {
         double same = block->matrix[0];
-        for (int s = 0; s < q; s++) weights[s] *= OR_ONE(IS(neighbour, s), same);
+        /* Bit 63 - s says that the neighbour has spin s. */
+        words_t flags = (words_t)(neighbour - BC_BLANK) >> 63 << (words_t)(~neighbour & 63);
+        for (int s = 0; s < q; s++) weights[s] *= OR_ONE((bits_t)(flags << s) >> 63, same);
         return;
     }
     for (int i = 0; i < block->specials; i++) {
@@ -35,11 +39,17 @@ BC_INLINE void accumulate(int q, lanes_t *sums, const lanes_t *weights) {
     for (int s = 1; s < q; s++) sums[s] = sum += weights[s];
 }
 
-/* The first spin whose running sum exceeds the share; never one of weight 0. */
-BC_INLINE bits_t pick(int q, const lanes_t *sums, lanes_t share) {
-    lanes_t target = share * sums[q - 1];
-    bits_t spin = (bits_t){0} + (q - 1);
-    for (int s = 0; s < q - 1; s++) spin += BELOW(target, sums[s]);
+/* The first spin whose running sum exceeds the share of the total. It is in doubt unless the shares
+ * at both ends of the margin give the same. */
+BC_INLINE bits_t pick(int q, const lanes_t *sums, lanes_t share, double margin, bits_t *doubts) {
+    lanes_t low = (share - margin) * sums[q - 1], high = (share + margin) * sums[q - 1];
+    bits_t spin = (bits_t){0} + (q - 1), differ = {0};
+#pragma GCC unroll 6
+    for (int s = 0; s < q - 1; s++) {
+        spin += BELOW(high, sums[s]);
+        differ |= (bits_t)(low - sums[s]) ^ ((bits_t)high - (bits_t)sums[s]);
+    }
+    *doubts |= differ;
     return spin;
 }
 
@@ -67,36 +77,59 @@ BC_INLINE bits_t pick_alike(int q, const lanes_t *weights, words_t stream, bits_
     return spin;
 }
 
+/* The lanes in which an edge of the block joins equal spins. */
+BC_INLINE bits_t clashes(const bc_block_t *block, const bits_t *present, const bits_t *spins) {
+    bits_t found = {0};
+    for (const int32_t *end = block->edge; end < block->edge + 2 * block->edges; end += 2)
+        found |= present[end[0]] & present[end[1]] & IS(spins[end[0]], spins[end[1]]);
+    return found;
+}
+
+BC_INLINE lanes_t edge_weight(const bc_block_t *block, int q, const bits_t *present,
+                              const bits_t *spins) {
+    lanes_t weight = ALL(1.0);
+    for (int e = 0; e < block->edges; e++) {
+        int a = block->edge[2 * e], b = block->edge[2 * e + 1];
+        bits_t whole = present[a] & present[b];
+        if (block->is_potts) {
+            weight *= OR_ONE(whole & IS(spins[a], spins[b]), block->matrix[0]);
+            continue;
+        }
+        bits_t entry = spins[a] * q + spins[b];
+        lanes_t factor = {0};
+        for (int lane = 0; lane < LANES; lane++) factor[lane] = block->matrix[entry[lane]];
+        weight *= OR_ONE(whole, factor);
+    }
+    return weight;
+}
+
 /* Proposes independent spins from the fields, and accepts by the weight of the block's edges.
  * Returns the lanes in which every try failed. */
-BC_INLINE bits_t by_rejection(const bc_block_t *block, int q, const scratch_t *scratch,
+BC_INLINE bits_t by_rejection(const bc_block_t *block, int q, scratch_t *scratch,
                               const bits_t *present, words_t stream, bits_t *drawn) {
-    int sites = block->sites;
-    bits_t open = ~(bits_t){0}, proposed[BC_MAX_BLOCK];
-    double ceiling = 1;
+    int sites = block->sites, is_colouring = block->is_potts && block->matrix[0] == 0;
+    bits_t open = ~(bits_t){0}, doubts = {0}, proposed[BC_MAX_BLOCK];
+    double ceiling = 1, margin = block->margin;
     for (int e = 0; e < block->edges; e++) ceiling *= block->largest;
     for (int j = 0; j < sites; j++) accumulate(q, scratch->sums + j * q, scratch->fields + j * q);
     for (int try = 1; try <= block->tries && any(open); try++) {
         uint64_t index = (uint64_t)try * (sites + 1);
         for (int j = 0; j < sites; j++) {
-            proposed[j] = pick(q, scratch->sums + j * q, uniform(stream, index + j));
+            lanes_t share = uniform(stream, index + j);
+            proposed[j] = pick(q, scratch->sums + j * q, share, margin, &doubts);
             drawn[j] = EITHER(open, proposed[j], drawn[j]);
         }
-        lanes_t weight = ALL(1.0);
-        for (int e = 0; e < block->edges; e++) {
-            int a = block->edge[2 * e], b = block->edge[2 * e + 1];
-            bits_t whole = present[a] & present[b];
-            if (block->is_potts) {
-                weight *= OR_ONE(whole & IS(proposed[a], proposed[b]), block->matrix[0]);
-                continue;
-            }
-            bits_t entry = proposed[a] * q + proposed[b];
-            lanes_t factor = {0};
-            for (int lane = 0; lane < LANES; lane++) factor[lane] = block->matrix[entry[lane]];
-            weight *= OR_ONE(whole, factor);
+        if (is_colouring) {
+            open &= clashes(block, present, proposed);
+            continue;
         }
-        open &= ~BELOW(uniform(stream, index + sites) * ceiling, weight);
+        lanes_t weight = edge_weight(block, q, present, proposed);
+        lanes_t share = uniform(stream, index + sites);
+        bits_t accepted = BELOW((share + margin) * ceiling, weight);
+        doubts |= accepted ^ (bits_t)((share - margin) * ceiling - weight);
+        open &= ~accepted;
     }
+    scratch->doubts |= doubts;
     return open;
 }
 
@@ -150,7 +183,7 @@ BC_INLINE void sum_out(const bc_block_t *block, int q, const bc_step_t *step,
 }
 
 /* Sums out the sites in turn, then draws them in the opposite order. */
-BC_INLINE void by_elimination(const bc_block_t *block, int q, const scratch_t *scratch,
+BC_INLINE void by_elimination(const bc_block_t *block, int q, scratch_t *scratch,
                               const bits_t *present, words_t stream, bits_t *drawn) {
     for (int k = 0; k < block->sites - 1; k++) sum_out(block, q, block->steps + k, scratch, present);
     for (int k = block->sites - 1; k >= 0; k--) {
@@ -167,13 +200,13 @@ BC_INLINE void by_elimination(const bc_block_t *block, int q, const scratch_t *s
                 for (int lane = 0; lane < LANES; lane++) rest[lane] = table[entry[lane]][lane];
             weights[s] = rest * field[s];
         }
-        for (int i = -(step->heir >= 0); i < step->links; i++) {
+        for (int i = step->heir >= 0 ? -1 : 0; i < step->links; i++) {
             int other = i < 0 ? step->heir : block->lists[step->first_link + i];
             bits_t whole = present[step->site] & present[other];
             meet(block, q, weights, EITHER(whole, drawn[other], BC_BLANK));
         }
         accumulate(q, sums, weights);
-        bits_t spin = pick(q, sums, uniform(stream, k));
+        bits_t spin = pick(q, sums, uniform(stream, k), block->margin, &scratch->doubts);
         /* With two spins, `pick` is an optimal coupling already. */
         if (q > 2 && block->is_coupled) spin = pick_alike(q, weights, stream + k * GOLDEN + 1, spin);
         drawn[step->site] = spin;
@@ -181,7 +214,7 @@ BC_INLINE void by_elimination(const bc_block_t *block, int q, const scratch_t *s
 }
 
 /* Replaces the block's spins in `footprint`. A blank block site has no edges; its draw is idle. */
-BC_INLINE void redraw(const bc_block_t *block, int q, const scratch_t *scratch, words_t stream,
+BC_INLINE void redraw(const bc_block_t *block, int q, scratch_t *scratch, words_t stream,
                       bits_t *footprint) {
     bits_t present[BC_MAX_BLOCK], drawn[BC_MAX_BLOCK], open = ~(bits_t){0};
     for (int j = 0; j < block->sites; j++) {

@@ -10,7 +10,7 @@ int bc_share_moves(const bc_block_t *block, const bc_layout_t *layout, uint64_t 
     /* For each row of corners: its owner, and whether a block that was put off is near. */
     uint8_t *row_owner = calloc(rows, 2 + (size_t)row_size);
     int32_t *sites = malloc(block->footprint * sizeof *sites);
-    if (!row_owner || !sites) return free(row_owner), free(sites), -1;
+    if (!row_owner || !sites) return free(row_owner), free(sites), BC_NO_MEMORY;
     uint8_t *near = row_owner + rows, *put_off = near + rows;
     for (int64_t row = 0; row < rows; row++) {
         int strip = row * strips / rows;

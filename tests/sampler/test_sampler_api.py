@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
-from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -75,7 +74,7 @@ def test_the_command_writes_a_proper_colouring(seven, capsys):
     result = bc.read_certificate(seven)
     assert shown["steps"] == result.mixing_time(n=41 * 30, epsilon="0.01")
     assert shown["checked"] is False
-    assert 0 < Fraction(shown["distance"]) - Fraction(1, 100) == Fraction(shown["rounding"]) < 1e-6
+    assert (shown["distance"], shown["rounding"]) == ("1/100", "0")
     assert all(spins[a[:2]] != spins[b[:2]] for a, b in edges_of(result.problem, (41, 30)))
     assert (bc.sample(seven, (41, 30), seed=shown["seed"], workers=3).spins == spins).all()
     assert (bc.sample(seven, (41, 30), seed=shown["seed"] + 1).spins != spins).any()

@@ -13,8 +13,9 @@ from gibbs import law_of, p_value, translate
 import blockcoupling as bc
 from blockcoupling.criteria.theorem import Theorem
 from blockcoupling.sampler import chain as chains
-from blockcoupling.sampler._chain import BLANK, Moves
+from blockcoupling.sampler._chain import BLANK, Moves, random_word
 from blockcoupling.sampler.chain import Chain
+from blockcoupling.sampler.exact_move import choose
 
 pytestmark = pytest.mark.native
 
@@ -91,6 +92,59 @@ def test_one_move_has_the_heat_bath_law(name, boundary, variant):
         for axes in itertools.combinations(range(len(kept)), 2):
             others = tuple(set(range(len(kept))) - set(axes))
             assert p_value(after[:, kept][:, axes], law.sum(others)) > 1e-6
+
+
+@everywhere
+@pytest.mark.parametrize("tries", [0, 2, "default"])
+def test_floating_point_gives_the_spins_of_exact_arithmetic(name, boundary, tries):
+    chain = Chain(*setting(name, boundary))
+    draw = chain.draw
+    if tries != "default":
+        exact = replace(draw.exact, tries=tries, is_listed=False)
+        draw = replace(draw, tries=tries, thresholds=None, exact=exact)
+    # Every comparison is in doubt, and so is every look-up.
+    doubtful = replace(draw, margin=1, thresholds=None)
+    quick, slow = scrambled(chain), scrambled(chain)
+    Moves(draw, chain.region).run(quick, 4, 0, 20)
+    Moves(doubtful, chain.region).run(slow, 4, 0, 20)
+    assert (quick == slow).all()
+
+
+def stream_that_gives(word):
+    """SplitMix64, backwards."""
+    for shift, factor in [(31, 0x94D049BB133111EB), (27, 0xBF58476D1CE4E5B9), (30, 1)]:
+        word = (word ^ word >> shift ^ word >> 2 * shift) * pow(factor, -1, 2**64) % 2**64
+    return word
+
+
+@pytest.mark.parametrize("is_listed", [False, True])
+@pytest.mark.parametrize("activity", [2, 9, 10**17, 10**19 // 7, Fraction(1, 10**17)])
+def test_a_number_beside_a_threshold_falls_on_its_true_side(activity, is_listed):
+    chain = Chain(bc.state_problem(bc.spin_model([[1, 1], [1, 1]], [1, activity]), "1x1"), (3, 3))
+    draw = chain.draw
+    if not is_listed:
+        draw = replace(draw, thresholds=None, exact=replace(draw.exact, is_listed=False))
+    moves, threshold = Moves(draw, chain.region), Fraction(2**64) // (1 + activity)
+    for word in [threshold - 1, threshold + 1]:
+        stream, spins = stream_that_gives(word), chain.region.filled(0)
+        assert random_word(stream, 0) == word
+        moves.run(spins, stream, 0, 1)
+        assert spins.sum() == (word > threshold)
+
+
+def test_further_digits_decide_what_the_first_leave_open():
+    spins = [choose([3 * word + 1, 3 * (2**64 - word) - 1], word) for word in range(3000)]
+    assert scipy.stats.binomtest(sum(spins), 3000, 2 / 3).pvalue > 1e-3
+
+
+def test_an_interrupt_in_an_exact_move_is_not_lost():
+    def interrupted(stream, footprint):
+        raise KeyboardInterrupt
+
+    chain = Chain(*setting("seven"))
+    with pytest.raises(KeyboardInterrupt):
+        moves = Moves(replace(chain.draw, margin=1, exact=interrupted), chain.region)
+        moves.run(scrambled(chain), 0, 0, 100)
 
 
 def test_five_colours_on_three_by_five_have_the_right_columns():
@@ -215,7 +269,7 @@ def test_a_scan_covers_any_region_with_translates(block, boundary):
 
 
 def test_weights_that_could_underflow_are_refused():
-    assert Chain(bc.state_problem(bc.hard_core("1e-90"), "3x3"), (5, 5)).draw.error < 1e-12
+    Chain(bc.state_problem(bc.hard_core("1e-90"), "3x3"), (5, 5))
     with pytest.raises(bc.InputError, match="span more than"):
         Chain(bc.state_problem(bc.ising("1e90"), "3x3"), (5, 5))
 
