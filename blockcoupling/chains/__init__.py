@@ -20,8 +20,10 @@ from blockcoupling.chains.bounds.survey import Survey, survey
 from blockcoupling.chains.bounds.trees import contraction, contraction_bounds, subtree_blocks
 from blockcoupling.chains.dynamics import block_dynamics, glauber, scan
 from blockcoupling.chains.files import graph_from, read_edge_list
+from blockcoupling.chains.guards import check_exports
 from blockcoupling.chains.lifts import Lift, cycle_walk, is_lift, torus_walk, walk_from
-from blockcoupling.chains.markov import Chain, from_matrix
+from blockcoupling.chains.markov import Chain
+from blockcoupling.chains.matrices import from_matrix
 from blockcoupling.chains.mixing import distance_curve
 from blockcoupling.chains.plot import plot_distance
 from blockcoupling.chains.spectrum import relaxation_time, singular_gap, spectral_gap
@@ -77,3 +79,5 @@ __all__ = [
     "torus_walk",
     "walk_from",
 ]
+
+check_exports(globals())

@@ -2,31 +2,44 @@
 
 import math
 from dataclasses import asdict, dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
-from blockcoupling.chains.spectrum import dirichlet_gap, singular_gap, spectral_gap
+from blockcoupling.chains.spectrum import Gap, dirichlet_gap, gap_bracket, reciprocal, singular_gap
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import Number, rational
+from blockcoupling.problem.numbers import Number, exact_text, rational
+from blockcoupling.tables import aligned
 
 NUMERICAL = "Decimals and times are numerical (floating point), not certified."
 
 
-def figure(value: float | None) -> str:
+def figure(value: float | Fraction | None, rounding: str | None = None) -> str:
     """A number for people."""
     if value is None:
         return "unknown"
-    if math.isinf(value):
-        return "infinite"
-    return f"{value:,}" if isinstance(value, int) and value < 10**12 else f"{float(value):.6g}"
+    if isinstance(value, Fraction) and value.denominator < 10**6:
+        return str(value)
+    if isinstance(value, int) and value < 10**12:
+        return f"{value:,}"
+    rounded = float(Context(6, rounding).create_decimal(repr(float(value))))
+    return "infinite" if math.isinf(rounded) else f"{rounded:.6g}"
 
 
-def finite(value: float | None) -> float | None:
-    """A number for JSON, which has no infinity."""
-    return None if value is None or math.isinf(value) else value
+def _found(value: float | None, lower: float, upper: float, excuse: str) -> str:
+    if value is not None:
+        return figure(value)
+    return f"between {figure(lower, ROUND_FLOOR)} and {figure(upper, ROUND_CEILING)}{excuse}"
+
+
+def for_json(fields: dict[str, Any]) -> dict[str, Any]:
+    """JSON has no infinity and no fractions."""
+    finite = {key: None if value == math.inf else value for key, value in fields.items()}
+    return finite | {key: exact_text(v) for key, v in fields.items() if isinstance(v, Fraction)}
 
 
 @dataclass(frozen=True)
@@ -41,11 +54,11 @@ class Witness:
         return f"{self.kind}: {'  and  '.join(shown)}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Analysis:
     """`states` and `irreducible` are exact. The gap and the times are numerical.
 
-    `mixing_time` is infinite if the chain never mixes, and `None` if it is too large to follow.
+    They are `None` where only brackets are known. A chain that never mixes has infinite times.
     """
 
     description: str
@@ -55,45 +68,43 @@ class Analysis:
     witness: Witness | None
     reversible: bool
     continuous: bool
-    spectral_gap: float
+    spectral_gap: float | None
+    spectral_gap_lower: float
+    spectral_gap_upper: float
+    relaxation_time: float | None
     epsilon: float
     mixing_time: float | None
     mixing_time_lower: float
     mixing_time_upper: float
 
-    @property
-    def relaxation_time(self) -> float:
-        return 1 / self.spectral_gap if self.spectral_gap else math.inf
-
     def to_json(self) -> dict[str, Any]:
-        times = ("relaxation_time", "mixing_time", "mixing_time_lower", "mixing_time_upper")
-        return (
-            asdict(self) | {key: finite(getattr(self, key)) for key in times} | {"numerical": True}
-        )
+        return for_json(asdict(self)) | {"numerical": True}
+
+    def __repr__(self) -> str:
+        gap, time = figure(self.spectral_gap), figure(self.mixing_time)
+        return f"<Analysis: {self.states:,} states, gap {gap}, mixing time {time}>"
 
     def __str__(self) -> str:
         return f"{self.table()}\n{NUMERICAL}"
 
     def table(self) -> str:
-        mixing = figure(self.mixing_time)
-        if self.mixing_time is None:
-            mixing = (
-                f"between {figure(self.mixing_time_lower)} and {figure(self.mixing_time_upper)} "
-                "(too large to follow; raise --work)"
-            )
-        ranking = "real part" if self.continuous else "modulus"
-        rows = {
-            "states": f"{self.states:,}",
-            "irreducible": "yes" if self.irreducible else f"no: {self.classes:,} classes",
-            **({"witness": str(self.witness)} if self.witness else {}),
-            "spectral gap": figure(self.spectral_gap)
-            + ("" if self.reversible else f" (eigenvalues ranked by {ranking})"),
-            "relaxation time": figure(self.relaxation_time),
-            f"mixing time ({self.epsilon:g})": mixing,
-        }
-        width = max(map(len, rows))
-        lines = (f"  {name:{width}}  {value}" for name, value in rows.items())
-        return "\n".join([self.description, *lines])
+        low, high = self.spectral_gap_lower, self.spectral_gap_upper
+        gap = _found(self.spectral_gap, low, high, " (floating point resolves no more)")
+        if not self.reversible:
+            gap += f" (eigenvalues ranked by {'real part' if self.continuous else 'modulus'})"
+        relaxation = _found(self.relaxation_time, reciprocal(high), reciprocal(low), "")
+        low, high = self.mixing_time_lower, self.mixing_time_upper
+        mixing = _found(self.mixing_time, low, high, " (too long to follow; raise --work)")
+        rows = [
+            ("states", f"{self.states:,}"),
+            ("irreducible", "yes" if self.irreducible else f"no: {self.classes:,} classes"),
+            ("spectral gap", gap),
+            ("relaxation time", relaxation),
+            (f"mixing time ({self.epsilon:g})", mixing),
+        ]
+        if self.witness:
+            rows.insert(2, ("witness", str(self.witness)))
+        return f"{self.description}\n{aligned(rows)}"
 
 
 def _witness(chain: Chain) -> Witness | None:
@@ -106,39 +117,33 @@ def _witness(chain: Chain) -> Witness | None:
     return Witness("frozen" if len(frozen) else "unconnected", states)
 
 
-def _decay(gap: float) -> float:
-    """The exponential rate of `(1 - gap) ** t`."""
-    return -math.log1p(-gap) if gap < 1 else math.inf
-
-
-def _lower_bound(chain: Chain, gap: float, epsilon: float) -> float:
-    """Any eigenvalue `x` other than 1 keeps the distance at least `|x| ** t / 2`."""
-    logarithm = max(0.0, -math.log(2 * epsilon))
-    if len(chain) == 1:
+def _time_to_shrink(chain: Chain, logarithm: float, gap: float) -> float:
+    """When a mode with this gap has shrunk by a factor of `exp(logarithm)`."""
+    if logarithm <= 0:
         return 0
     if chain.rate:
-        return logarithm / gap
-    return math.ceil(logarithm / _decay(gap) * (1 - 1e-9))
+        return logarithm * reciprocal(gap)
+    steps = logarithm * reciprocal(-math.log1p(-gap)) if gap < 1 else 1
+    return math.ceil(steps) if steps < 1e300 else steps
 
 
-def _upper_bound(chain: Chain, gap: float, epsilon: float) -> float:
-    """The L2 distance starts below `1 / sqrt(min pi)`, and is at least twice the distance."""
-    logarithm = max(0.0, -math.log(2 * epsilon) - math.log(chain.stationary.min()) / 2)
-    if chain.rate:
-        decay = gap if chain.reversible else dirichlet_gap(chain)
-        return logarithm / decay if decay else math.inf
+def _mixing_bracket(chain: Chain, gap: Gap, epsilon: float, work: float) -> tuple[float, float]:
+    if not chain.irreducible or (not chain.rate and chain.periodic):
+        return math.inf, math.inf
+    # Any eigenvalue `x` other than 1 keeps the distance at least `|x| ** t / 2`.
+    lower = _time_to_shrink(chain, -math.log(2 * epsilon) * (1 - 1e-9), gap.upper)
+    time, found = search_mixing_time(chain, epsilon, lower, work)
+    if found:
+        return time, time
     # A heat-bath move is a projection, so a mixture of them has no negative eigenvalue.
-    positive = chain.reversible and len(chain.factors) == 2
-    decay = _decay(gap if positive else singular_gap(chain))
-    return max(1, math.ceil(logarithm / decay)) if decay else math.inf
-
-
-def describe(chain: Chain) -> str:
-    text = f"{chain.description}, {'continuous' if chain.rate else 'discrete'} time"
-    if system := chain.system:
-        kind = "edges" if system.on_edges else "vertices"
-        text += f", for {system.model.description} on {len(system.sites)} free {kind}"
-    return text
+    if chain.reversible and (chain.rate or len(chain.factors) == 2):
+        sure = gap.lower
+    else:
+        sure = dirichlet_gap(chain) if chain.rate else singular_gap(chain)
+    # The L2 distance starts below `1 / sqrt(min pi)`, and is at least twice the distance.
+    logs = np.log(chain.stationary) if chain.log_stationary is None else chain.log_stationary
+    upper = _time_to_shrink(chain, -math.log(2 * epsilon) - float(logs.min()) / 2, sure)
+    return max(lower, time), upper
 
 
 def accuracy(epsilon: Number) -> float:
@@ -149,28 +154,41 @@ def accuracy(epsilon: Number) -> float:
 
 
 def analyse(chain: Chain, epsilon: Number = 0.25, *, work: float = DEFAULT_WORK) -> Analysis:
-    """The mixing time is the first time at which every start is within `epsilon` of `pi`.
+    """Find a chain's communicating classes, spectral gap and mixing time.
 
-    It is bracketed instead if finding it would take more than about `work` multiplications.
+    Parameters
+    ----------
+    chain : from `glauber`, `block_dynamics`, `scan` or `from_matrix`
+    epsilon : the chain has mixed when every start is this near stationarity, in total variation
+    work : the mixing time is only bracketed if it would take more multiplications than this
+
+    Returns
+    -------
+    Analysis
+
+    Examples
+    --------
+    >>> from blockcoupling import chains
+    >>> chains.analyse(chains.from_matrix([[0.9, 0.1], [0.3, 0.7]]), epsilon=0.01)
+    <Analysis: 2 states, gap 0.4, mixing time 9>
     """
-    epsilon, gap = accuracy(epsilon), spectral_gap(chain)
     if not work >= 0:
         raise InputError(f"the work must be a number that is not negative, not {work}")
-    lower = upper = math.inf
-    if chain.irreducible and (chain.rate or not chain.periodic):
-        lower = _lower_bound(chain, gap, epsilon)
-        time, found = search_mixing_time(chain, epsilon, lower, work)
-        lower = time if found else max(lower, time)
-        upper = time if found else _upper_bound(chain, gap, epsilon)
+    epsilon, gap = accuracy(epsilon), gap_bracket(chain)
+    lower, upper = _mixing_bracket(chain, gap, epsilon, work)
+    description = f"{chain.description}, {'continuous' if chain.rate else 'discrete'} time"
     return Analysis(
-        description=describe(chain),
+        description=f"{description}, for {chain.system}" if chain.system else description,
         states=len(chain),
         irreducible=chain.irreducible,
         classes=int(chain.classes.max()) + 1,
         witness=_witness(chain),
         reversible=chain.reversible,
         continuous=chain.rate is not None,
-        spectral_gap=gap,
+        spectral_gap=gap.value,
+        spectral_gap_lower=gap.lower,
+        spectral_gap_upper=gap.upper,
+        relaxation_time=None if gap.value is None else reciprocal(gap.value),
         epsilon=epsilon,
         mixing_time=lower if lower == upper else None,
         mixing_time_lower=lower,

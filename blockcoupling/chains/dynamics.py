@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from blockcoupling.chains.markov import Chain
+from blockcoupling.chains.guards import announce
+from blockcoupling.chains.markov import Chain, Factors
 from blockcoupling.chains.states import ENTRIES_PER_STATE, StateSpace
 from blockcoupling.chains.symmetry import distinct_starts
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import Number, rational
 
-RULES = ("heat-bath", "metropolis")
-Factors = tuple[sparse.csr_array, ...]
+RULES = {"heat-bath": "heat-bath", "metropolis": "Metropolis"}  # each with its spelling in prose
 Numbered = Sequence[Sequence[int]]
 Update = Callable[[StateSpace, Numbered, Sequence[float]], Factors]
 
@@ -62,6 +62,8 @@ def _moves(system: SpinSystem, blocks: Numbered, rule: str) -> Update:
             f"too many states for this many moves: {len(system.space):,} states need about "
             f"{entries:,} entries, and the limit is {ENTRIES_PER_STATE} times --max-states"
         )
+    # Measured on Ising paths: building the chain, its classes and its gap.
+    announce(f"the gap of {len(system.space):,} states", 1200 * entries, 65 * entries)
     return heat_bath if rule == "heat-bath" else _metropolis
 
 
@@ -89,7 +91,7 @@ def _random_updates(
         update(system.space, blocks, [float(rate / total) for rate in rates]),
         system.space.stationary,
         reversible=True,
-        description=f"{rule.replace('metro', 'Metro')} {name}",
+        description=f"{RULES[rule]} {name}",
         rate=float(total) if continuous else None,
         system=system,
         find_starts=partial(distinct_starts, system, blocks, rates),
@@ -103,7 +105,26 @@ def glauber(
     weights: Sequence[Number] | None = None,
     continuous: bool = False,
 ) -> Chain:
-    """Update a random free site. In continuous time each site's clock runs at its weight."""
+    """Update a random free site.
+
+    Parameters
+    ----------
+    system : from `spin_system`
+    rule : `heat-bath` or `metropolis`
+    weights : one for each free site, which is chosen in proportion to it
+    continuous : whether each site instead has a Poisson clock, whose rate is its weight
+
+    Returns
+    -------
+    Chain
+
+    Examples
+    --------
+    >>> import blockcoupling as bc
+    >>> from blockcoupling import chains
+    >>> chains.glauber(chains.spin_system("cycle:4", bc.ising(2)), "metropolis")
+    <Chain: Metropolis Glauber dynamics, 16 states>
+    """
     rates = positive_weights(weights, len(system.sites), "free sites")
     sites = system.block_numbers(None)
     return _random_updates(system, sites, rates, rule, continuous, "Glauber dynamics")
@@ -116,7 +137,7 @@ def block_dynamics(
     weights: Sequence[Number] | None = None,
     continuous: bool = False,
 ) -> Chain:
-    """Redraw a random block from its conditional law. Blocks may overlap."""
+    """Redraw a random block from its conditional law. Blocks may overlap; see also `glauber`."""
     numbered = system.block_numbers(blocks)
     rates = positive_weights(weights, len(numbered), "blocks")
     return _random_updates(system, numbered, rates, "heat-bath", continuous, "block dynamics")
@@ -136,7 +157,7 @@ def scan(
         tuple(factor for block in numbered for factor in update(system.space, [block], [1.0])),
         system.space.stationary,
         reversible=numbered == numbered[::-1],
-        description=f"{rule.replace('metro', 'Metro')} systematic scan",
+        description=f"{RULES[rule]} systematic scan",
         rate=1.0 if continuous else None,
         system=system,
         find_starts=partial(distinct_starts, system, numbered, range(len(numbered))),

@@ -1,8 +1,8 @@
 """Named families of graphs, with vertices 0, 1, 2, ..."""
 
+import itertools
 import math
 import re
-from collections.abc import Callable
 
 import networkx as nx
 import numpy as np
@@ -11,6 +11,10 @@ from blockcoupling.errors import InputError
 
 MAX_VERTICES = 20_000
 MAX_EDGES = 200_000
+FAMILY_FORMS = (
+    "path:N, cycle:N, star:LEAVES, clique:N, grid:RxC, torus:RxC, tree:CHILDREN,HEIGHT, "
+    "hyperbolic:SIDES,DEGREE,RADIUS or regular:DEGREE,N[,SEED]"
+)
 
 
 def _require(condition: bool, message: str) -> None:
@@ -26,42 +30,9 @@ def require_size(vertices: int, edges: int = 0) -> None:
     )
 
 
-def _path(n: int) -> nx.Graph:
-    require_size(n)
-    return nx.path_graph(n)
-
-
-def _cycle(n: int) -> nx.Graph:
-    _require(n >= 3, "a cycle needs at least 3 vertices")
-    require_size(n)
-    return nx.cycle_graph(n)
-
-
-def _star(leaves: int) -> nx.Graph:
-    require_size(leaves + 1)
-    return nx.star_graph(leaves)
-
-
-def _clique(n: int) -> nx.Graph:
-    require_size(n, math.comb(n, 2))
-    return nx.complete_graph(n)
-
-
-def _grid(rows: int, columns: int, periodic: bool = False) -> nx.Graph:
-    require_size(rows * columns)
-    return nx.convert_node_labels_to_integers(nx.grid_2d_graph(rows, columns, periodic))
-
-
-def _torus(rows: int, columns: int) -> nx.Graph:
-    _require(min(rows, columns) >= 3, "a torus needs sides of at least 3, or its edges double up")
-    return _grid(rows, columns, periodic=True)
-
-
 def _tree(children: int, height: int) -> nx.Graph:
     _require(children >= 1, "a tree needs at least 1 child for each vertex")
-    vertices = 0
-    for depth in range(height + 1):
-        vertices += children**depth
+    for vertices in itertools.accumulate(children**depth for depth in range(height + 1)):
         require_size(vertices)
     return nx.balanced_tree(children, height)
 
@@ -117,31 +88,30 @@ def _hyperbolic(sides: int, degree: int, radius: int) -> nx.Graph:
     return graph
 
 
-_FAMILIES: dict[str, tuple[Callable[..., nx.Graph], str, tuple[int, ...]]] = {
-    "path": (_path, "N", (1,)),
-    "cycle": (_cycle, "N", (1,)),
-    "star": (_star, "LEAVES", (1,)),
-    "clique": (_clique, "N", (1,)),
-    "grid": (_grid, "RxC", (2,)),
-    "torus": (_torus, "RxC", (2,)),
-    "tree": (_tree, "CHILDREN,HEIGHT", (2,)),
-    "hyperbolic": (_hyperbolic, "SIDES,DEGREE,RADIUS", (3,)),
-    "regular": (_regular, "DEGREE,N[,SEED]", (2, 3)),
-}
-FAMILY_FORMS = ", ".join(f"{name}:{form}" for name, (_, form, _) in _FAMILIES.items())
-
-
 def named_graph(text: str) -> nx.Graph:
     """The graph with a name such as `cycle:6`, `torus:3x4` or `tree:2,3`."""
-    name, _, rest = text.strip().lower().partition(":")
-    name = name.strip().replace("complete", "clique")
-    _require(
-        name in _FAMILIES, f"{text[:80]!r} is no file, and no graph of the form {FAMILY_FORMS}"
-    )
-    build, form, counts = _FAMILIES[name]
-    fields = [field.strip() for field in re.split("[,x×:]", rest)]
-    _require(
-        len(fields) in counts and all(re.fullmatch("[0-9]{1,12}", field) for field in fields),
-        f"write {name}:{form} with whole numbers, not {text[:80]!r}",
-    )
-    return build(*map(int, fields))
+    name, *fields = (field.strip() for field in re.split("[,x×:]", text.lower()))
+    whole = all(re.fullmatch("[0-9]{1,12}", field) for field in fields)
+    numbers = list(map(int, fields)) if whole else []
+    if name in ("cycle", "torus"):
+        _require(all(side >= 3 for side in numbers), f"a {name} needs at least 3 vertices round")
+    match name, numbers:
+        case "path" | "cycle", [n]:
+            require_size(n)
+            return nx.path_graph(n) if name == "path" else nx.cycle_graph(n)
+        case "star", [leaves]:
+            return _tree(leaves, 1) if leaves else nx.empty_graph(1)
+        case "clique" | "complete", [n]:
+            require_size(n, math.comb(n, 2))
+            return nx.complete_graph(n)
+        case "grid" | "torus", [rows, columns]:
+            require_size(rows * columns)
+            grid = nx.grid_2d_graph(rows, columns, periodic=name == "torus")
+            return nx.convert_node_labels_to_integers(grid)
+        case "tree", [children, height]:
+            return _tree(children, height)
+        case "hyperbolic", [sides, degree, radius]:
+            return _hyperbolic(sides, degree, radius)
+        case "regular", [_, _] | [_, _, _]:
+            return _regular(*numbers)
+    raise InputError(f"{text[:80]!r} is no file, and no graph of the form {FAMILY_FORMS}")

@@ -4,7 +4,9 @@ import csv
 import os
 import re
 import unicodedata
-from pathlib import Path
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -12,13 +14,14 @@ from numpy.typing import NDArray
 
 from blockcoupling.chains.families import named_graph, require_size
 from blockcoupling.errors import InputError
+from blockcoupling.output import PathName
 from blockcoupling.problem.numbers import rational
 
 MAX_CHARACTERS = 10_000_000
 MAX_LINES = 500_000
-PathName = str | os.PathLike[str]
+Graphlike: TypeAlias = nx.Graph | PathName | Iterable[Any]
 
-_INTEGER = re.compile("-?[0-9]{1,18}")
+_NUMBER = re.compile(r"[-+]?[0-9]{1,18}([.,][0-9]{0,30}([eE][-+]?[0-9]{1,2})?)?")
 _COLUMN_TITLE = re.compile(
     r"(source|src|target|tgt|dst|dest|destination|from|to|start|end|head|tail|parent|child|u|v|i|j"
     r"|(node|vertex|site|endpoint)[ _]?[12abuv]?)([ _]?(node|vertex|id))?",
@@ -72,10 +75,35 @@ def _rows(path: PathName) -> dict[int, list[str]]:
     return rows
 
 
+def _spelling(name: str) -> Decimal | str:
+    """What likely spellings of one vertex share: 2 and 2.0, or Bo and bo, but not a and A."""
+    if _NUMBER.fullmatch(name):
+        return Decimal(name.replace(",", "."))
+    is_word = sum(map(str.isalpha, name)) > 1
+    return unicodedata.normalize("NFKC", name).casefold() if is_word else name
+
+
+def _integers(names: Iterable[str]) -> dict[str, int]:
+    """The names that are whole numbers, such as 2, 02 or 2.0. A comma might mark thousands."""
+    numbers = {name: Decimal(name) for name in names if _NUMBER.fullmatch(name) and "," not in name}
+    return {name: int(number) for name, number in numbers.items() if number == int(number)}
+
+
 def _is_header(first: list[str], rest: list[list[str]], where: str) -> bool:
-    """Only a first row that shares no name with the others can be column titles."""
+    """Whether the first row is column titles. One that may be titles or counts is refused."""
     others = {name for row in rest for name in row}
-    if others.intersection(first) or any(map(_INTEGER.fullmatch, first)):
+    numbers, other_numbers = _integers(first), _integers(others)
+    doubt = InputError(
+        f"{where}: {' '.join(first)[:60]!r} could be a header, the counts of vertices and edges, "
+        "or an edge of its own. Put # before a header or counts, or 'source target' above an edge"
+    )
+    if rest and all(name in numbers for name in first):
+        n, m = (numbers[name] for name in first)
+        counted = m in (len(rest), len(set(map(frozenset, rest))))
+        spanned = any(all(k <= v < k + n for v in other_numbers.values()) for k in (0, 1))
+        if not other_numbers or (counted and spanned):
+            raise doubt
+    if numbers or others.intersection(first):
         return False
 
     def shape(name: str) -> str:
@@ -85,12 +113,9 @@ def _is_header(first: list[str], rest: list[list[str]], where: str) -> bool:
     alike = set(map(shape, first)) <= set(map(shape, others))
     if not others:
         return titled and len(first[0]) > 2
-    if all(map(_INTEGER.fullmatch, others)) or titled != alike:
+    if len(other_numbers) == len(others) or titled != alike:
         return not alike
-    raise InputError(
-        f"{where}: {' '.join(first)[:60]!r} could be a header or an edge of its own. "
-        "Put # before a header, or the header 'source target' above an edge"
-    )
+    raise doubt
 
 
 def read_edge_list(path: PathName) -> nx.Graph:
@@ -113,39 +138,53 @@ def read_edge_list(path: PathName) -> nx.Graph:
         raise InputError(f"{path} has no edges")
     names = dict.fromkeys(name for row in rows.values() for name in row)
     require_size(len(names), len(rows))
-    spellings: dict[str, str] = {}
-    for name in names:
-        # Mathematicians do use both a and A, but Bo and bo are likely one vertex.
-        other = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
-        if other != name and sum(map(str.isalpha, name)) > 1:
-            raise InputError(
-                f"{path}: {other[:60]!r} and {name[:60]!r} differ only in their letters' case or "
-                "form; spell them alike, or rename one"
-            )
-    label = int if all(map(_INTEGER.fullmatch, names)) else str
-    graph = nx.empty_graph(sorted(map(int, names)) if label is int else list(names))
+    labels: dict[str, Any] = _integers(names)
+    if len(labels) == len(names):
+        graph = nx.empty_graph(sorted(labels.values()))
+    else:
+        spellings: dict[Decimal | str, str] = {}
+        for name in names:
+            if (other := spellings.setdefault(_spelling(name), name)) != name:
+                raise InputError(
+                    f"{path}: {other[:60]!r} and {name[:60]!r} differ only in case or form; "
+                    "spell them alike, or rename one"
+                )
+        labels, graph = {name: name for name in names}, nx.empty_graph(list(names))
     for number, (u, v) in rows.items():
-        if label(u) == label(v):
+        if labels[u] == labels[v]:
             raise InputError(f"{path}, line {number}: {u[:60]!r} is joined to itself")
-        graph.add_edge(label(u), label(v))
+        graph.add_edge(labels[u], labels[v])
     return graph
 
 
-def graph_from(source: nx.Graph | PathName) -> nx.Graph:
-    """A simple graph from a NetworkX graph, a list of pairs, an edge-list file or a name."""
+def graph_from(source: Graphlike) -> nx.Graph:
+    """A simple graph from a NetworkX graph, a list or array of pairs, a file or a name."""
+    if isinstance(source, str) and not os.path.exists(source):
+        return named_graph(source)
     if isinstance(source, str | os.PathLike):
-        on_disk = not isinstance(source, str) or os.path.exists(source)
-        return read_edge_list(Path(source)) if on_disk else named_graph(str(source))
+        return read_edge_list(source)
     try:
+        # NetworkX would take any array for an adjacency matrix.
+        if hasattr(source, "__array__") and np.asarray(source).shape[1:] == (2,):
+            source = np.asanyarray(source).tolist()
         graph = nx.Graph(source)
-    except (nx.NetworkXError, TypeError) as error:
+    except (nx.NetworkXError, TypeError, ValueError) as error:
         raise InputError("a graph is a NetworkX graph, pairs, a file or a name") from error
     if isinstance(source, nx.MultiGraph) and source.number_of_edges() > graph.number_of_edges():
         raise InputError("the graph has parallel edges, but it must be simple")
     for vertex in nx.nodes_with_selfloops(graph):
         raise InputError(f"vertex {vertex!r} is joined to itself")
+    if any(vertex != vertex for vertex in graph):
+        raise InputError("a pair has a missing value (NaN) for a vertex")
     require_size(len(graph), graph.number_of_edges())
     return graph
+
+
+def _chance(text: str, where: str) -> float:
+    chance = rational(text, f"{where}: each entry", digits=400)
+    if chance and not 1e-307 < chance < 2:
+        raise InputError(f"{where}: an entry is 0, or from 1e-307 to 1, not {text[:40]}")
+    return float(chance)
 
 
 def read_matrix(path: PathName) -> NDArray[np.float64]:
@@ -159,9 +198,4 @@ def read_matrix(path: PathName) -> NDArray[np.float64]:
                 f"{path}, line {number}: {len(row)} entries, but the matrix has {len(rows)} rows. "
                 "It must be square, with # before any title or header"
             )
-    return np.array(
-        [
-            [float(rational(entry, f"{path}, line {number}: each entry")) for entry in row]
-            for number, row in rows.items()
-        ]
-    )
+    return np.array([[_chance(entry, f"{path}, line {k}") for entry in rows[k]] for k in rows])

@@ -3,17 +3,21 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.linalg import circulant
 
 from blockcoupling.chains.files import read_matrix
-from blockcoupling.chains.markov import MAX_DENSE, Chain, from_matrix
+from blockcoupling.chains.guards import fits
+from blockcoupling.chains.markov import MAX_DENSE, Chain
+from blockcoupling.chains.matrices import from_matrix
 from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import Number, rational, whole_number
+from blockcoupling.output import PathName
+from blockcoupling.problem.numbers import Number, rational
 
 _MAX_RING = MAX_DENSE // 4
 
@@ -24,19 +28,19 @@ class Lift:
 
     base: Chain
     lifted: Chain
-    projection: Sequence[int]
+    projection: Sequence[int] = field(repr=False)
 
     def __post_init__(self) -> None:
+        chains = [self.base, self.lifted]
+        if not (fits(chains, Sequence[Chain]) and fits(self.projection, Sequence[int])):
+            raise InputError("a lift is two chains and a list of whole numbers")
         if len(self.projection) != len(self.lifted):
             raise InputError(
                 f"the projection has {len(self.projection)} entries, "
                 f"but the lift has {len(self.lifted)} states"
             )
-        for state in self.projection:
-            if not 0 <= whole_number(state, "each entry of the projection") < len(self.base):
-                raise InputError(
-                    f"the projection has {state}; states are 0 to {len(self.base) - 1}"
-                )
+        if not 0 <= min(self.projection) <= max(self.projection) < len(self.base):
+            raise InputError(f"the projection must be to states 0 to {len(self.base) - 1}")
         if self.base.rate or self.lifted.rate:
             raise InputError("lifts are for chains in discrete time")
 
@@ -45,7 +49,7 @@ def lift_error(lift: Lift) -> float:
     """The largest relative difference between the projected flow and that of the base."""
     n = len(lift.lifted)
     down = sparse.csr_array((np.ones(n), (range(n), lift.projection)), (n, len(lift.base)))
-    base, lifted = (sparse.diags_array(c.stationary) @ c.matrix() for c in (lift.base, lift.lifted))
+    base, lifted = (sparse.diags_array(c.masses()) @ c.matrix() for c in (lift.base, lift.lifted))
     projected = down.T @ lifted @ down
     return float(abs(projected - base).multiply(projected.maximum(base).power(-1)).max())
 
@@ -57,16 +61,9 @@ def is_lift(lift: Lift) -> bool:
 
 def _ring(n: int, strides: Floats, turn: float, name: str) -> Lift:
     """Go `j` places with chance `strides[j]`. The lift remembers a direction, and seldom turns."""
-    forward = sum(
-        chance * sparse.csr_array((np.ones(n), (range(n), (np.arange(n) + j) % n)))
-        for j, chance in enumerate(strides)
-        if chance
-    )
-    forward = sparse.csr_array(forward)
+    forward = circulant(np.pad(strides, (0, n - len(strides)))).T
     keep = 1 - turn
-    lifted = sparse.block_array(
-        [[keep * forward, turn * forward], [turn * forward.T, keep * forward.T]]
-    )
+    lifted = np.block([[keep * forward, turn * forward], [turn * forward.T, keep * forward.T]])
     # Both are the same from every state, by rotation and reflection.
     base, lift = (
         replace(from_matrix(matrix, description), find_starts=lambda: np.zeros(1, np.intp))
@@ -76,7 +73,7 @@ def _ring(n: int, strides: Floats, turn: float, name: str) -> Lift:
 
 
 def _ring_size(n: int) -> int:
-    if not 3 <= whole_number(n, "the number of states") <= _MAX_RING:
+    if not 3 <= n <= _MAX_RING:
         raise InputError(f"a walk needs from 3 to {_MAX_RING:,} states, not {n}")
     return n
 
@@ -107,10 +104,12 @@ def torus_walk(reach: Number, cells: int) -> Lift:
     return _ring(cells, strides, float(c), f"the torus walk of reach {c} on {cells} cells")
 
 
-def walk_from(source: str, lift: str | None = None, projection: Sequence[int] = ()) -> Chain | Lift:
+def walk_from(
+    source: PathName, lift: PathName | None = None, projection: Sequence[int] = ()
+) -> Chain | Lift:
     """`cycle:N`, `torus:REACH,CELLS` or a matrix file. `lift` is the file of a supposed lift."""
-    name, _, rest = source.strip().lower().partition(":")
-    *reach, size = (field.strip() for field in rest.split(","))
+    name, _, rest = str(source).strip().lower().partition(":")
+    *reach, size = (part.strip() for part in rest.split(","))
     sized = size.isdecimal() and len(size) < 10
     walk: Chain | Lift
     if os.path.exists(source):
@@ -120,7 +119,7 @@ def walk_from(source: str, lift: str | None = None, projection: Sequence[int] = 
     elif sized and (name, len(reach)) == ("torus", 1):
         walk = torus_walk(reach[0], int(size))
     else:
-        raise InputError(f"{source[:80]!r} is no file, nor cycle:N, nor torus:REACH,CELLS")
+        raise InputError(f"{str(source)[:80]!r} is no file, nor cycle:N, nor torus:REACH,CELLS")
     if lift is None:
         return walk
     lifted = from_matrix(read_matrix(lift), f"the chain in {lift}")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from blockcoupling.chains.guards import announce
 from blockcoupling.chains.markov import MAX_DENSE, Chain
 from blockcoupling.chains.states import Floats, Indices
 from blockcoupling.errors import InputError
@@ -79,6 +80,12 @@ def _squaring_cost(chain: Chain, jumps: float) -> float:
     return products + _stride(chain) * _jump_cost(chain, len(chain))
 
 
+def _memory(chain: Chain, dense_matrices: float) -> float:
+    """Bytes for the chain, a few batches of laws, and this many dense matrices."""
+    batch = max(8 * len(chain), _BATCH_ENTRIES)
+    return 16 * chain.entries + 8 * (5 * batch + dense_matrices * len(chain) ** 2)
+
+
 def _product(left: Floats, right: Floats) -> Floats:
     """Rescaling stops rounding errors in the total mass from doubling with each square."""
     product = left @ right
@@ -95,7 +102,7 @@ def _crossing(chain: Chain, laws: Floats, epsilon: float) -> float:
     def excess(jumps: float) -> float:
         return float(_distances(chain, _advance(chain, laws, jumps)).max() - epsilon)
 
-    return _STRIDE if excess(_STRIDE) >= 0 else float(brentq(excess, 0, _STRIDE, xtol=1e-9))
+    return _STRIDE if excess(_STRIDE) >= 0 else float(brentq(excess, 0, _STRIDE, xtol=1e-12))
 
 
 def _by_stepping(chain: Chain, starts: Indices, epsilon: float, work: float) -> tuple[float, bool]:
@@ -108,7 +115,7 @@ def _by_stepping(chain: Chain, starts: Indices, epsilon: float, work: float) -> 
             before = laws if far.all() else np.compress(far, laws, axis=1)
             work -= stride * _jump_cost(chain, before.shape[1])
             if work < 0:
-                return max(worst, jumps + (chain.rate is None)), False
+                return max(worst, jumps if chain.rate else jumps + 1), False
             laws, jumps = _advance(chain, before, stride), jumps + stride
         if before is not None and jumps > worst:
             rest = worst - (jumps - stride)
@@ -148,15 +155,23 @@ def search_mixing_time(
     if expected * _jump_cost(chain, 3) <= budget / 10:
         jumps = _by_stepping(chain, _likely_worst(chain), epsilon, budget / 10)[0]
         expected = max(expected, jumps)
-        if expected * _jump_cost(chain, len(chain.starts)) <= budget:
+        if (stepping := expected * _jump_cost(chain, len(chain.starts))) <= budget:
+            announce("following every start", stepping, _memory(chain, 0))
             longest, found = _by_stepping(chain, chain.starts, epsilon, 1.5 * budget)
             jumps = max(jumps, longest)
-    if not found and squaring <= work and (exact := _by_squaring(chain, epsilon, work)):
-        jumps, found = exact, True
-    return (jumps / chain.rate if chain.rate else int(jumps)), found
+    if not found and squaring <= work:
+        kept = min(_KEPT_POWERS, math.log2(expected) + 3)
+        announce("squaring the transition matrix", squaring, _memory(chain, kept + 4))
+        if exact := _by_squaring(chain, epsilon, work):
+            jumps, found = exact, True
+    # Distances are good to about 1e-16, so a small epsilon leaves the time fewer digits.
+    digits = min(10, 16 + math.floor(math.log10(epsilon)))
+    if not chain.rate and jumps < 10**digits:
+        return int(jumps), found
+    return float(f"{jumps / (chain.rate or 1):.{digits}g}"), found
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DistanceCurve:
     """Without `worst_case`, only a few starts were followed, so the true curve may be higher."""
 
@@ -179,14 +194,16 @@ def distance_curve(
     squaring = 2 * _squaring_cost(chain, jumps)
     squaring += points * len(chain) ** 2 * len(chain.starts) / _DENSE_SPEED
     worst_case = min(stepping, squaring) <= 2 * work
-    hop = None
-    if worst_case and squaring < stepping:
+    cost = min(stepping, squaring) if worst_case else total * _jump_cost(chain, 3)
+    if cost > 2 * work:
+        raise InputError(f"following the chain to time {until:g} needs a larger --work")
+    squared, hop = worst_case and squaring < stepping, None
+    announce("the distance over time", cost, _memory(chain, 4 if squared else 0))
+    if squared:
         strides = math.ceil(jumps / _stride(chain))
         hop = base = _advance(chain, np.eye(len(chain)), jumps / strides)
         for bit in f"{strides:b}"[1:]:
             hop = _product(hop, hop) if bit == "0" else _product(_product(hop, hop), base)
-    elif not worst_case and total * _jump_cost(chain, 3) > 2 * work:
-        raise InputError(f"following the chain to time {until:g} needs a larger --work")
     distances = np.zeros(points + 1)
     for laws in _batches(chain, chain.starts if worst_case else _likely_worst(chain)):
         for k in range(points + 1):

@@ -4,10 +4,9 @@ import math
 import textwrap
 
 from blockcoupling.chains.analysis import Analysis, figure
-from blockcoupling.chains.files import PathName
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, distance_curve
-from blockcoupling.output import write_atomically
+from blockcoupling.output import PathName, write_atomically
 from blockcoupling.plots import drawing, plot_format, rendered
 
 
@@ -19,9 +18,9 @@ def plot_distance(
     from matplotlib.figure import Figure
 
     kind, time = plot_format(path), analysis.mixing_time_lower
-    # A chain that never mixes is followed for ten sweeps, to show where it levels off.
-    sweep = len(chain.system.sites) if chain.system and not chain.rate else 1
-    until = 10 * sweep if math.isinf(time) else max(2 * time, 1 if chain.rate else 4)
+    # A chain that never mixes is followed for ten updates a site, to show where it levels off.
+    updates = len(chain.system.sites) if chain.system and not chain.rate else 1
+    until = 10 * updates if math.isinf(time) else max(2 * time, 1 if chain.rate else 4)
     curve = distance_curve(chain, until, work=work)
     picture = Figure(figsize=(7, 4.4), layout="constrained")
     axes = picture.subplots()

@@ -1,102 +1,183 @@
-"""Spectral gaps, in floating point. Operators act on `sqrt(pi) * f`, so `pi` becomes `root`."""
+"""Spectral gaps, each with its error. Operators act on `sqrt(pi) * f`, so `pi` becomes `root`."""
 
-import contextlib
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import linalg
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, eigsh
 
-from blockcoupling.chains.markov import MAX_DENSE, Chain, green_function
+from blockcoupling.chains.guards import announce
+from blockcoupling.chains.markov import MAX_DENSE, Chain
+from blockcoupling.chains.matrices import green_function
 from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError, RunError
 
 Operator = Callable[[Floats], Floats]
 
 _ALWAYS_DENSE = 150
-# Below the first, subtracting an eigenvalue from 1 loses digits; below the second, too many.
-_SMALL_GAP, _LOST_GAP = 1e-6, 1e-10
+_ROUNDING = 1e-14
+_RESOLVED = 1e-7
+# Noise moves a Jordan block of size k by its k-th root, so two noisy answers can be about k times
+# nearer to each other than to the truth.
+_JORDAN = 1000
 
 
-def _forward(chain: Chain) -> Operator:
-    root = np.sqrt(chain.stationary)[:, None]
-    return lambda v: root * chain.expect(v / root)
+@dataclass(frozen=True)
+class Gap:
+    """The gap is from `lower` to `upper`."""
+
+    lower: float
+    upper: float
+
+    @property
+    def value(self) -> float | None:
+        """The digits that the bracket supports, or `None` if they are too few."""
+        width = self.upper - self.lower
+        if not width <= 2 * _RESOLVED * self.lower:
+            return None
+        middle = self.lower + width / 2
+        return round(middle, math.floor(-math.log10(width))) if width else middle
 
 
-def _backward(chain: Chain) -> Operator:
-    """The time reversal, which is the transpose."""
-    root = np.sqrt(chain.stationary)[:, None]
-    return lambda v: chain.step(v * root) / root
+_known: WeakKeyDictionary[Chain, Gap] = WeakKeyDictionary()
+
+
+def _operators(chain: Chain) -> tuple[Operator, Operator]:
+    """A step, and its time reversal, which is the transpose."""
+    if (logs := chain.log_stationary) is None:
+        root = np.sqrt(chain.stationary)[:, None]
+        return lambda v: root * chain.expect(v / root), lambda v: chain.step(v * root) / root
+    scaled = chain.matrix().tocoo(copy=True)
+    scaled.data *= np.exp((logs[scaled.row] - logs[scaled.col]) / 2)
+    return scaled.tocsr().dot, scaled.T.tocsr().dot
 
 
 def _averaged(chain: Chain) -> Operator:
-    forward, backward = _forward(chain), _backward(chain)
-    return forward if chain.reversible else lambda v: (forward(v) + backward(v)) / 2
+    forward, backward = _operators(chain)
+    if chain.reversible and chain.system:
+        return forward
+    return lambda v: (forward(v) + backward(v)) / 2
 
 
-def _second(chain: Chain, operator: Operator, which: str) -> tuple[float, Floats]:
-    """The extreme eigenvalue apart from that of `root`, and for a symmetric operator its vector.
+def _deflated(chain: Chain, operator: Operator, which: str) -> Operator:
+    """The operator with the eigenvalue of `root` moved to 0.
 
-    `which` is ARPACK's: LA for a symmetric operator, else LM (modulus) or LR (real part).
+    `which` is ARPACK's ranking: LA for a symmetric operator, else LM (modulus) or LR (real part).
+    But for LM, 1 is added to the others, since ARPACK's relative tolerance fails near 0.
     """
-    n, root = len(chain), np.sqrt(chain.stationary)[:, None]
+    root = np.sqrt(chain.stationary)[:, None]
 
     def deflated(v: Floats) -> Floats:
-        v = v.reshape(n, -1)
+        v = v.reshape(len(root), -1)
         along: Floats = root * (root.T @ v)
-        if which == "LM":
-            return operator(v) - along
-        # Adding the identity keeps eigenvalues off 0, where ARPACK's relative tolerance fails.
-        return operator(v) + v - 2 * along
+        return operator(v) - along if which == "LM" else operator(v) + v - 2 * along
 
+    return deflated
+
+
+def _extreme(
+    chain: Chain, operator: Operator, which: str, tolerance: float, noise: float = 0
+) -> tuple[float, Floats]:
+    """The gap of the operator, and for a symmetric one the vector that attains it."""
+    n, deflated, random = len(chain), _deflated(chain, operator, which), np.random.default_rng(0)
+    top = 1 if which == "LM" else 2
     # A matrix from outside may have eigenvalues all round a circle, and Arnoldi can miss one.
     if n > (MAX_DENSE if which != "LA" and chain.system is None else _ALWAYS_DENSE):
-        start = np.random.default_rng(0).standard_normal(n)
-        if which == "LM" and linalg.norm(deflated(start)) < 1e-13 * linalg.norm(start):
-            return 0.0, start
+        start = random.standard_normal(n)
+        if np.linalg.norm(deflated(start)) < _ROUNDING * np.linalg.norm(start):
+            return top, start
         action = LinearOperator((n, n), deflated, dtype=float)
         solve = eigsh if which == "LA" else eigs
         try:
-            values, vectors = solve(action, 1, which=which, v0=start, tol=1e-11, maxiter=500)
-            value = abs(values[0]) if which == "LM" else values[0].real - 1
-            return float(value), vectors[:, 0].real
+            (value,), vectors = solve(action, 1, which=which, v0=start, tol=tolerance, maxiter=500)
+            return top - float(abs(value) if which == "LM" else value.real), vectors[:, 0].real
         except ArpackError as error:
             if n > MAX_DENSE:
                 raise RunError(f"the eigenvalue did not converge: {error}") from error
+    announce(f"the spectrum of {n:,} states", n**3 / 2, 48 * n**2)
     dense = deflated(np.eye(n))
     if which == "LA":
         values, vectors = np.linalg.eigh(dense)
-        return float(values[-1] - 1), vectors[:, -1]
-    values = np.linalg.eigvals(dense)
-    return float(abs(values).max() if which == "LM" else values.real.max() - 1), np.empty(0)
+        return top - float(values[-1]), vectors[:, -1]
+    values = np.linalg.eigvals(dense + noise * random.standard_normal((n, n)))
+    return top - float((abs(values) if which == "LM" else values.real).max()), np.empty(0)
 
 
-def _tiny_gap(chain: Chain, operator: Operator, symmetric: bool) -> float:
-    """The eigenvalue of `I - operator` nearest 0, from the largest one of its inverse."""
+def _refined(chain: Chain, operator: Operator, which: str, gap: float, error: float) -> Gap:
+    """A small gap loses its digits when subtracted from 1, but not in `1 / (I - operator)`."""
+    rough, n = Gap(max(0.0, gap - error), gap + error), len(chain)
+    if rough.value is not None or rough.upper > 1e-3 or n > MAX_DENSE:
+        return rough
+    announce(f"a small gap on {n:,} states", n**3 / (5 if which == "LA" else 1), 64 * n**2)
     root = np.sqrt(chain.stationary)
-    moves = operator(np.eye(len(chain))) * root / root[:, None]
     ground = int(root.argmax())
-    rest = np.ix_(*[np.arange(len(chain)) != ground] * 2)
-    inverse = np.zeros_like(moves)
-    inverse[rest] = green_function(moves[rest], np.delete(moves[:, ground], ground))
-    inverse *= root[:, None] / root
-    inverse -= np.outer(inverse @ root, root)
-    inverse -= np.outer(root, root @ inverse)
-    return float(1 / abs((np.linalg.eigvalsh if symmetric else np.linalg.eigvals)(inverse)).max())
+    rest = np.ix_(*[np.arange(n) != ground] * 2)
+    with np.errstate(all="ignore"):
+        moves = operator(np.eye(n)) * root / root[:, None]
+        inverse = np.zeros_like(moves)
+        inverse[rest] = green_function(moves[rest], np.delete(moves[:, ground], ground))
+        inverse *= root[:, None] / root
+        inverse -= np.outer(inverse @ root, root)
+        inverse -= np.outer(root, root @ inverse)
+    if not np.isfinite(inverse).all():
+        return rough
+
+    def slowest(noise: float) -> float:
+        noisy = inverse * np.random.default_rng(0).normal(1, noise, inverse.shape)
+        values = np.linalg.eigvalsh(noisy) if which == "LA" else np.linalg.eigvals(noisy)
+        # A stochastic matrix has Re z >= |z| / n, so the far larger z cannot be the slowest.
+        z = 1 / values[abs(values) >= abs(values).max() / n]
+        decay = (2 * z.real - abs(z) ** 2) / (1 + abs(1 - z)) if which == "LM" else z.real
+        return float(decay.min())
+
+    gap = slowest(0)
+    error = 1e-11 * abs(gap)
+    if which != "LA":
+        error += _JORDAN * abs(slowest(_ROUNDING) - gap)
+    fine = Gap(max(0.0, gap - error), gap + error)
+    return fine if rough.lower <= fine.lower <= fine.upper <= rough.upper else rough
 
 
-def _gap(chain: Chain, operator: Operator, which: str) -> float:
+def _symmetric_gap(chain: Chain, operator: Operator) -> Gap:
     if len(chain) == 1:
-        return 1.0
-    gap = 1 - _second(chain, operator, which)[0]
-    if gap < _SMALL_GAP and len(chain) <= MAX_DENSE:
-        with np.errstate(all="ignore"), contextlib.suppress(np.linalg.LinAlgError):
-            refined = _tiny_gap(chain, operator, which == "LA")
-            # It is another eigenvalue if the slow one is near the unit circle but not near 1.
-            if abs(refined - gap) < _LOST_GAP:
-                return refined
-    return gap if gap >= _LOST_GAP else 0.0
+        return Gap(1.0, 1.0)
+    error = 1e-11 if len(chain) > _ALWAYS_DENSE else _ROUNDING
+    gap = _extreme(chain, operator, "LA", error)[0]
+    if error > max(_ROUNDING, _RESOLVED * gap):
+        gap, error = _extreme(chain, operator, "LA", _ROUNDING)[0], _ROUNDING
+    return _refined(chain, operator, "LA", gap, error)
+
+
+def _complex_gap(chain: Chain) -> Gap:
+    """Rounding can move these eigenvalues far, so the transpose is solved too, with noise."""
+    (forward, backward), which = _operators(chain), "LR" if chain.rate else "LM"
+    gap = _extreme(chain, forward, which, 1e-11)[0]
+    again = _extreme(chain, backward, which, 1e-11, _ROUNDING)[0]
+    error = _JORDAN * abs(again - gap) + 1e-11
+    found = Gap(max(0.0, gap - error), gap + error)
+    # Unless the chain can stay put, a slow eigenvalue may be far from 1, unseen by the inverse.
+    if chain.system or chain.holding > 1e-3:
+        found = _refined(chain, forward, which, gap, error)
+    if found.value is not None:
+        return found
+    if not chain.system:
+        from blockcoupling.chains.exact_gap import exact_gap
+
+        if exact := exact_gap(chain.matrix().toarray()):
+            return Gap(exact * (1 - 1e-10), exact * (1 + 1e-10))
+    sure = dirichlet_gap(chain) / chain.rate if chain.rate else singular_gap(chain)
+    return Gap(max(found.lower, sure), min(found.upper, 2.0 if chain.rate else 1.0))
+
+
+def gap_bracket(chain: Chain) -> Gap:
+    if not chain.irreducible or (not chain.reversible and chain.periodic):
+        return Gap(0.0, 0.0)
+    if chain not in _known:
+        gap = _symmetric_gap(chain, _averaged(chain)) if chain.reversible else _complex_gap(chain)
+        _known[chain] = Gap(gap.lower * (chain.rate or 1), gap.upper * (chain.rate or 1))
+    return _known[chain]
 
 
 def spectral_gap(chain: Chain) -> float:
@@ -104,36 +185,35 @@ def spectral_gap(chain: Chain) -> float:
 
     Without reversibility eigenvalues are complex. They are then ranked by modulus in discrete
     time and by real part in continuous time, since these set the rate of convergence.
+    Raises `InputError` where `analyse` can only bracket the gap.
     """
-    which = "LA" if chain.reversible else "LR" if chain.rate else "LM"
-    if not chain.irreducible or (which == "LM" and chain.periodic):
-        return 0.0
-    if not (gap := _gap(chain, _forward(chain), which)):
-        raise InputError(
-            f"the chain on {len(chain):,} states is irreducible, but its gap is below "
-            f"{_LOST_GAP:g}; so small a gap is resolved only up to {MAX_DENSE:,} states"
-        )
-    return gap * (chain.rate or 1)
+    gap = gap_bracket(chain)
+    if gap.value is None:
+        raise InputError("floating point does not resolve this chain's gap, but only brackets it")
+    return gap.value
+
+
+def reciprocal(value: float) -> float:
+    return 1 / value if value else math.inf
 
 
 def relaxation_time(chain: Chain) -> float:
     """The reciprocal of the spectral gap."""
-    gap = spectral_gap(chain)
-    return 1 / gap if gap else math.inf
+    return reciprocal(spectral_gap(chain))
 
 
 def singular_gap(chain: Chain) -> float:
-    """One minus the second largest singular value: what every single step removes from L2."""
-    forward, backward = _forward(chain), _backward(chain)
-    squared = min(1.0, _gap(chain, lambda v: forward(backward(v)), "LA"))
+    """One minus the second largest singular value, rounded down: what any step removes from L2."""
+    forward, backward = _operators(chain)
+    squared = min(1.0, _symmetric_gap(chain, lambda v: forward(backward(v))).lower)
     return squared / (1 + math.sqrt(1 - squared))
 
 
 def dirichlet_gap(chain: Chain) -> float:
-    """The gap of the chain averaged with its time reversal."""
-    return _gap(chain, _averaged(chain), "LA") * (chain.rate or 1)
+    """The gap of the chain averaged with its time reversal, rounded down."""
+    return _symmetric_gap(chain, _averaged(chain)).lower * (chain.rate or 1)
 
 
 def slowest_function(chain: Chain) -> Floats:
     """The function that attains `dirichlet_gap`."""
-    return _second(chain, _averaged(chain), "LA")[1] / np.sqrt(chain.stationary)
+    return _extreme(chain, _averaged(chain), "LA", 1e-11)[1] / np.sqrt(chain.masses())

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from blockcoupling.chains.guards import announce
 from blockcoupling.errors import InputError
 from blockcoupling.problem.model import Model
 
@@ -35,7 +36,7 @@ def _keys(spins: Spins, q: int) -> NDArray[Any]:
     return np.ascontiguousarray(spins).view(f"V{width}").ravel()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class StateSpace:
     """One row of `spins` for each state, in dictionary order."""
 
@@ -67,14 +68,6 @@ class StateSpace:
         _, first, label = np.unique(_keys(spins, self.q), return_index=True, return_inverse=True)
         mass = np.asarray(np.bincount(label, self.stationary), float)
         return StateSpace(spins[first], mass, self.q)
-
-
-def require_few_sites(sites: int, q: int) -> None:
-    if sites > MAX_SITES:
-        raise InputError(
-            f"too many states: {sites:,} free sites give up to {Decimal(q) ** sites:.1e}, "
-            f"and the limit is {MAX_SITES:,} sites"
-        )
 
 
 def _logarithms(rows: Sequence[Sequence[Fraction]]) -> Floats:
@@ -112,8 +105,9 @@ def _grow(
     spins, weights, share = np.zeros((1, len(order)), np.uint8), np.zeros(1), Decimal(1)
     for site, earlier in order:
         allowed = np.tile(np.isfinite(activity[site]), (len(spins), 1))
-        for j in () if permitted.all() else earlier:
-            allowed &= permitted[spins[:, j]]
+        if not permitted.all():
+            for j in earlier:
+                allowed &= permitted[spins[:, j]]
         count = int(np.count_nonzero(allowed))
         if count > cap and not thin:
             raise InputError(
@@ -126,8 +120,9 @@ def _grow(
         parent, spin = np.divmod(kept, allowed.shape[1])
         spins, weights = spins[parent], weights[parent] + activity[site][spin]
         spins[:, site] = spin
-        for j in earlier if share == 1 else ():  # an estimate needs no weights
-            weights += interaction[spins[:, j], spin]
+        if share == 1:  # an estimate needs no weights
+            for j in earlier:
+                weights += interaction[spins[:, j], spin]
     return spins, weights, share
 
 
@@ -143,11 +138,14 @@ def list_states(
     limit = min(max_states, ENTRIES_PER_STATE * max_states // len(order))
     spins, weights, share = _grow(interaction, site_terms, order, _PARTICLES, thin=True)
     if share > 1 and share * len(spins) <= 2 * limit:
+        count = float(share) * len(spins)
+        entries = count * len(order)
+        announce(f"listing about {count:.1e} states", 40 * entries, 3 * entries + 70 * count)
         spins, weights, share = _grow(interaction, site_terms, order, 4 * limit, thin=False)
     if share * len(spins) > limit:
-        count = f"{len(spins):,}" if share == 1 else f"about {share * len(spins):.1e}"
+        shown = f"{len(spins):,}" if share == 1 else f"about {share * len(spins):.1e}"
         raise InputError(
-            f"too many states: {count}, and the limit on {len(order)} sites is {limit:,}; "
+            f"too many states: {shown}, and the limit on {len(order)} sites is {limit:,}; "
             "raise it with --max-states"
         )
     if not len(spins):

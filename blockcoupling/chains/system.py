@@ -2,27 +2,25 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from blockcoupling.chains.families import require_size
-from blockcoupling.chains.files import PathName, clean_name, graph_from
-from blockcoupling.chains.states import MAX_STATES, StateSpace, list_states, require_few_sites
+from blockcoupling.chains.files import Graphlike, clean_name, graph_from
+from blockcoupling.chains.states import MAX_SITES, MAX_STATES, StateSpace, list_states
 from blockcoupling.errors import InputError
-from blockcoupling.problem.model import Model
+from blockcoupling.problem.model import Model, colourings
 from blockcoupling.problem.numbers import whole_number
 
 Blocks = Iterable[Iterable[Hashable]]
 
 
-def site_name(site: Any, on_edges: bool) -> str:
-    return "-".join(map(clean_name, site)) if on_edges else clean_name(site)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class SpinSystem:
     """Free sites, numbered by their place in `sites`.
 
@@ -36,6 +34,13 @@ class SpinSystem:
     neighbours: tuple[tuple[int, ...], ...]
     activity: tuple[tuple[Fraction, ...], ...]
     max_states: int = MAX_STATES
+
+    def __str__(self) -> str:
+        kind = "edges" if self.on_edges else "vertices"
+        return f"{self.model.description} on {len(self.sites)} free {kind}"
+
+    def __repr__(self) -> str:
+        return f"<SpinSystem: {self}>"
 
     @cached_property
     def space(self) -> StateSpace:
@@ -51,8 +56,17 @@ class SpinSystem:
         return all(row == self.model.activity for row in self.activity)
 
     @property
+    def is_colouring(self) -> bool:
+        """Whether the states are all the proper colourings, equally likely."""
+        proper = self.model.integer_interaction == colourings(self.model.q).integer_interaction
+        return proper and all(len(set(row)) == 1 for row in self.activity)
+
+    def _name(self, site: Any) -> str:
+        return "-".join(map(clean_name, site)) if self.on_edges else clean_name(site)
+
+    @property
     def names(self) -> list[str]:
-        return [site_name(site, self.on_edges) for site in self.sites]
+        return [self._name(site) for site in self.sites]
 
     @cached_property
     def site_graph(self) -> nx.Graph:
@@ -61,15 +75,15 @@ class SpinSystem:
 
     @cached_property
     def _numbers(self) -> dict[Hashable, int | None]:
+        """By label and by name, with an edge both ways round. A shared name gives `None`."""
+        labels: dict[Any, int] = {site: i for i, site in enumerate(self.sites)}
+        if self.on_edges:
+            labels |= {(v, u): i for (u, v), i in labels.items()}
         numbers: dict[Hashable, int | None] = {}
-        for i, site in enumerate(self.sites):
-            for form in self._forms(site):
-                name = site_name(form, self.on_edges)
-                numbers[name] = i if numbers.get(name, i) == i else None
-        return numbers | {f: i for i, site in enumerate(self.sites) for f in self._forms(site)}
-
-    def _forms(self, site: Any) -> list[Any]:
-        return [site, site[::-1]] if self.on_edges else [site]
+        for label, i in labels.items():
+            name = self._name(label)
+            numbers[name] = i if numbers.get(name, i) == i else None
+        return numbers | labels
 
     def number(self, site: Hashable) -> int:
         """The place of a site, given as its label or as text (`u-v` for an edge)."""
@@ -94,6 +108,10 @@ class SpinSystem:
 
     def boundary(self, block: Sequence[int]) -> list[int]:
         return sorted({j for i in block for j in self.neighbours[i]}.difference(block))
+
+    def exposed(self, block: Sequence[int]) -> list[int]:
+        """The sites of the block that have a neighbour outside it."""
+        return [i for i in block if not set(self.neighbours[i]) <= set(block)]
 
     def restricted(self, block: Sequence[int], outside: Mapping[int, int]) -> "SpinSystem":
         """The system on `block`, given spins outside it. Sites in neither are deleted."""
@@ -126,13 +144,13 @@ def _spin(value: object, model: Model, site: Hashable) -> int:
 def _by_number(system: SpinSystem, given: Mapping[Any, Any] | None) -> dict[int, Any]:
     values: dict[int, Any] = {}
     for site, value in (given or {}).items():
-        if values.setdefault(system.number(site), value) != value:
+        if not np.array_equal(values.setdefault(system.number(site), value), value):
             raise InputError(f"{site!r} is given twice, with different spins")
     return values
 
 
 def spin_system(
-    graph: nx.Graph | PathName,
+    graph: Graphlike,
     model: Model,
     *,
     edges: bool = False,
@@ -142,28 +160,46 @@ def spin_system(
 ) -> SpinSystem:
     """Put spins on the vertices of `graph`, or on its edges.
 
-    `lists` gives the spins that a site may take, and `pinned` the sites that never change.
+    Parameters
+    ----------
+    graph : a NetworkX graph, pairs, an edge-list file, or a name such as `cycle:6`
+    model : such as `bc.colourings(3)`
+    edges : whether the spins sit on the edges
+    lists, pinned : by site, the spins that it may take, and the one that it always has
+    max_states : a system with more states is refused
+
+    Returns
+    -------
+    SpinSystem
+
+    Examples
+    --------
+    >>> import blockcoupling as bc
+    >>> from blockcoupling import chains
+    >>> chains.spin_system("path:2", bc.colourings(3), pinned={0: 1}).space.spins.tolist()
+    [[0], [2]]
     """
     graph = graph_from(graph)
     if edges and not graph.number_of_edges():
         raise InputError("the graph has no edges to put spins on")
     sites = tuple(graph.edges if edges else graph)
-    require_few_sites(len(sites) - len(pinned or ()), model.q)
+    if (count := len(sites) - len(pinned or ())) > MAX_SITES:
+        raise InputError(
+            f"too many states: {count:,} free sites give up to {Decimal(model.q) ** count:.1e}, "
+            f"and the limit is {MAX_SITES:,} sites"
+        )
     if edges:
         require_size(len(sites), sum(d * (d - 1) // 2 for _, d in graph.degree))
-        at: dict[Hashable, set[int]] = {vertex: set() for vertex in graph}
-        for i, (u, v) in enumerate(sites):
-            at[u].add(i)
-            at[v].add(i)
-        neighbours = tuple(tuple(sorted(at[u] ^ at[v])) for u, v in sites)
-    else:
-        place = {site: i for i, site in enumerate(sites)}
-        neighbours = tuple(tuple(place[other] for other in graph[site]) for site in sites)
+    adjacent = nx.line_graph(graph) if edges else graph
+    place = {site: i for i, site in enumerate(sites)}
+    neighbours = tuple(tuple(sorted(place[other] for other in adjacent[site])) for site in sites)
     activity = [model.activity] * len(sites)
     whole = SpinSystem(model, graph, edges, sites, neighbours, tuple(activity), max_states)
     for i, spins in _by_number(whole, lists).items():
         allowed = {_spin(spin, model, sites[i]) for spin in spins}
-        activity[i] = tuple(h * (s in allowed) for s, h in enumerate(model.activity))
+        activity[i] = tuple(
+            h if s in allowed else Fraction(0) for s, h in enumerate(model.activity)
+        )
     fixed = {i: _spin(spin, model, sites[i]) for i, spin in _by_number(whole, pinned).items()}
     for i, spin in fixed.items():
         if not activity[i][spin]:

@@ -86,6 +86,13 @@ def test_optimal_flow_against_the_program_on_all_paths(seed):
     assert found.congestion <= chains.canonical_paths(chain, length=length).bound * (1 + 1e-6)
 
 
+def test_the_best_flow_on_a_complete_graph_meets_its_dual_bound():
+    weights = np.random.default_rng(0).random((12, 12))
+    weights += weights.T
+    flow = chains.optimal_flow(chains.from_matrix(weights / weights.sum(axis=1, keepdims=True)))
+    assert flow.lower == pytest.approx(flow.congestion, rel=1e-5)
+
+
 def test_comparison_across_stationary_laws():
     cold, warm = glauber("cycle:4", bc.ising(3)), glauber("cycle:4", bc.ising(1))
     for one, other in ((cold, warm), (warm, cold)):

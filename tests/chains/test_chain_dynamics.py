@@ -1,6 +1,8 @@
 """The chains and their analysis, against dense matrices built from the definitions."""
 
 import math
+import re
+import tracemalloc
 from functools import reduce
 
 import networkx as nx
@@ -10,8 +12,8 @@ from plain_chains import Plain, random_instance
 from scipy.linalg import expm
 
 import blockcoupling as bc
-from blockcoupling import chains
-from blockcoupling.chains import mixing, spectrum
+from blockcoupling import chains, machine
+from blockcoupling.chains import dynamics, mixing, spectrum
 
 
 def all_dynamics(seed, continuous):
@@ -56,7 +58,10 @@ def test_discrete_time(seed, solver):
         assert result.irreducible == nx.is_strongly_connected(nx.DiGraph(matrix))
         values = np.linalg.eigvals(matrix)
         second = sorted(values.real if chain.reversible else abs(values))[-2]
-        assert result.spectral_gap == pytest.approx(1 - second, abs=1e-5 if second < 1e-3 else 1e-9)
+        if second > 1e-3:
+            assert result.spectral_gap == pytest.approx(1 - second, rel=1e-7)
+        else:  # rounding scatters these eigenvalues, in the plain matrix too
+            assert 0.99 < result.spectral_gap_lower <= result.spectral_gap_upper < 1 + 1e-9
         assert result.mixing_time == plain.mixing_time(matrix)
         bracket = chains.analyse(chain, work=0)
         assert bracket.mixing_time_lower <= result.mixing_time <= bracket.mixing_time_upper
@@ -137,9 +142,48 @@ def test_a_large_chain_gets_a_gap_and_a_bracket():
     assert result.mixing_time_lower < chains.analyse(chain).mixing_time < result.mixing_time_upper
 
 
-def test_a_gap_too_small_to_resolve_is_refused():
-    with pytest.raises(bc.InputError, match="irreducible, but its gap is below"):
-        chains.analyse(chains.glauber(chains.spin_system("cycle:13", bc.ising(10**7))))
+def test_a_gap_too_small_to_resolve_is_bracketed():
+    chain = chains.glauber(chains.spin_system("cycle:13", bc.ising(10**7)))
+    result = chains.analyse(chain)
+    assert result.spectral_gap is None and "spectral gap        between" in str(result)
+    assert result.spectral_gap_lower <= 2 / 13 / (10**14 + 1) <= result.spectral_gap_upper < 1e-13
+    with pytest.raises(bc.InputError, match="does not resolve"):
+        chains.spectral_gap(chain)
+
+
+def test_a_weakly_coupled_scan_gets_no_false_digits():
+    """A scan of a path is Gauss-Seidel, whose eigenvalue 0 is defective and drowns the rest."""
+    chain = chains.scan(chains.spin_system("path:7", bc.ising("1.00001")))
+    result = chains.analyse(chain)
+    truth = 1 - (1e-5 * math.cos(math.pi / 8)) ** 2
+    assert result.spectral_gap_lower <= truth <= result.spectral_gap_upper
+    assert result.spectral_gap in (None, pytest.approx(truth, rel=1e-7))
+
+
+def test_few_states_on_many_sites_take_little_memory():
+    chain = chains.glauber(chains.spin_system("clique:300", bc.hard_core(1)))
+    tracemalloc.start()
+    result = chains.analyse(chain)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.spectral_gap == pytest.approx(1 / 600) and peak < 80e6
+
+
+def test_large_work_is_announced_or_refused_before_it_starts(monkeypatch, caplog):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    chains.analyse(chains.glauber(chains.spin_system("path:8", bc.ising(2))))
+    assert not caplog.text
+    monkeypatch.setattr(dynamics, "heat_bath", stop)
+    system = chains.spin_system("path:19", bc.ising(2))
+    with pytest.raises(KeyboardInterrupt):
+        chains.glauber(system)
+    assert re.search(r"524,288 states takes roughly \d+ seconds and \d+ MB", caplog.text)
+    monkeypatch.setattr(machine, "available_memory", lambda: 10**8)
+    for large in (system, chains.spin_system("path:40", bc.ising(2), max_states=10**14)):
+        with pytest.raises(bc.InputError, match="of memory, and there is 100 MB"):
+            chains.glauber(large)
 
 
 def test_many_sites_with_few_states():
@@ -165,14 +209,3 @@ def test_one_state():
 def test_refusals_give_the_count(graph, q, message):
     with pytest.raises(bc.InputError, match=message):
         chains.glauber(chains.spin_system(graph, bc.colourings(q)))
-
-
-def test_chains_from_matrices():
-    assert chains.analyse(chains.from_matrix(np.roll(np.eye(3), 1, 0))).mixing_time == math.inf
-    chain = chains.from_matrix([[0.1, 0.9], [0.6, 0.4]])
-    assert chain.stationary == pytest.approx([0.4, 0.6])
-    assert chains.spectral_gap(chain) == pytest.approx(1.5)
-    assert chains.singular_gap(chain) == pytest.approx(0.5)
-    for bad in (np.eye(2), [[0.5, 0.6], [0.5, 0.5]], [[1, 0]], [[2, -1], [1, 0]], [[np.nan]]):
-        with pytest.raises(bc.InputError):
-            chains.from_matrix(bad)

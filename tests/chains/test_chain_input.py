@@ -1,11 +1,15 @@
 """Graph names, files and options as people type them, and the command."""
 
 import contextlib
+import inspect
+import itertools
 import json
+import pickle
 import random
 from xml.etree import ElementTree
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import blockcoupling as bc
@@ -56,6 +60,66 @@ def test_saved_forms_give_the_clean_graph(read, content):
     assert list(read(content).edges) == list(read(CLEAN).edges)
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 2\n2 3\n",
+        "source,target\n1,2.0\n2,3.0\n",
+        "1.000000000000000000e+00 2.000000000000000000e+00\n+2 03\n",
+        "source target\n3 2\n2 1\n",
+    ],
+)
+def test_whole_numbers_however_written(read, content):
+    assert list(read(content).edges) == [(1, 2), (2, 3)]
+
+
+def test_an_array_of_pairs_is_a_list_of_edges():
+    for pairs in ([[0, 1], [2, 3]], [[5, 6], [6, 7], [7, 8]]):
+        for array in (np.array(pairs), np.array(pairs, float)):
+            assert list(map(list, chains.graph_from(array).edges)) == pairs
+    missing = np.array([[0, 1], [1, np.nan]])
+    for bad in (missing, np.ma.masked_invalid(missing), np.array([[0, 1, 2], [1, 2, 3]])):
+        with pytest.raises(bc.InputError):
+            chains.graph_from(bad)
+
+
+def test_wrong_types_are_bad_input(tmp_path, monkeypatch):
+    """Each argument of each exported function in turn is given each kind of junk."""
+    monkeypatch.chdir(tmp_path)
+    system, walk = chains.spin_system("path:2", bc.colourings(3)), chains.cycle_walk(3)
+    chain = chains.glauber(system)
+    good = {"system": system, "chain": chain, "subject": chain, "lift": walk, "model": system.model}
+    good |= {"graph": "path:2", "tree": "path:2", "source": "cycle:3", "blocks": [[0], [1]]}
+    good |= {"states": [0], "site_weights": [1, 1], "levels": 1, "degree": 2, "until": 2, "n": 3}
+    good |= {"reach": "1/5", "cells": 5, "matrix": [[1]], "path": "missing/a.svg"}
+    good |= {"analysis": chains.analyse(chain), "cut": chains.bottleneck(chain, [0])}
+    junk = [object(), None, 1.5, -1, "x", b"x", [None], [[[]]], {0: None}, np.eye(2), lambda *_: 1j]
+    refused = 0
+    for function in (getattr(chains, name) for name in chains.__all__ if name.islower()):
+        parameters = inspect.signature(function).parameters
+        needed = {name: good[name] for name, p in parameters.items() if p.default is p.empty}
+        for name, value in itertools.product(parameters, junk):
+            try:
+                function(**needed | {name: value})
+            except bc.InputError:
+                refused += 1
+    assert refused > 1000
+    with pytest.raises(bc.InputError, match="chain must be of type Chain, not <SpinSystem"):
+        chains.analyse(system)
+    with pytest.raises(bc.InputError, match="weights must be"):
+        chains.glauber(system, weights={1: 5, 2: 7})
+    with pytest.raises(bc.InputError, match="two chains"):
+        chains.Lift(chain, chain, None)
+
+
+def test_arrays_and_generators_are_not_wrong_types():
+    system = chains.spin_system("path:3", bc.colourings(3), lists={0: np.arange(2)})
+    blocks = (np.array([i, i + 1]) for i in range(2))
+    chain = chains.block_dynamics(system, blocks, weights=np.float32([1, 2]), continuous=np.True_)
+    assert (len(chain), chain.rate) == (8, 3)
+    assert pickle.loads(pickle.dumps(chains.analyse)) is chains.analyse
+
+
 def test_names(read):
     assert list(read("von;nach\n10;2\n2;1\n")) == [1, 2, 10]
     assert list(read('New York,"Rome, #1"\nNew York\tSan José')) == [
@@ -77,6 +141,12 @@ def test_names(read):
         ("My graph\n" + CLEAN, "line 1: 'My graph' could be a header"),
         ("u v\na b\n", "could be a header"),
         (CLEAN + "eve Zoë", "'Eve' and 'eve' differ only"),
+        ("0,1\na,b\nb,c\n", "line 1: '0 1' could be a header"),
+        ("5 4\n0 1\n1 2\n2 3\n3 4\n", "line 1: '5 4' could be.*the counts"),
+        ("3 3\n1 2\n2 3\n3 1\n", "the counts"),
+        ("3 2\n0 1\n1 0\n1 2\n2 1\n", "the counts"),
+        ("a,2.0\n2,b\nb,a\n", "'2.0' and '2' differ only"),
+        ("1;2,0\n2;3,0\n1;3,0\n", "'2,0' and '2' differ only"),
         ("0 1\n1 2 0.5\n", "line 2.*no weights"),
         ("0 1\n01 1\n", "line 2: '01' is joined to itself"),
         ('a,"b\n', "line 1"),

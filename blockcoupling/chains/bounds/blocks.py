@@ -14,11 +14,11 @@ from blockcoupling.chains.dynamics import (
     heat_bath,
     positive_weights,
 )
+from blockcoupling.chains.guards import require_at_most
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
-from blockcoupling.problem.model import colourings
 from blockcoupling.problem.numbers import Number
 
 GLAUBER = "relaxation time of continuous Metropolis"
@@ -42,8 +42,7 @@ def worst_time(
     """The largest `time` of the block over the boundaries that occur; 0 if it never can move."""
     boundary = system.boundary(block)
     cases = system.space.marginal(boundary).spins.tolist() if boundary else [[]]
-    if len(cases) > _MAX_BOUNDARIES:
-        raise InputError(f"a block has {len(cases):,} boundaries; the limit is {_MAX_BOUNDARIES:,}")
+    require_at_most(len(cases), _MAX_BOUNDARIES, "boundaries", "a block")
     parts = (system.restricted(block, dict(zip(boundary, case, strict=True))) for case in cases)
     distinct = {part.activity: part for part in parts}.values()
     return max((time(part) for part in distinct if len(part.space) > 1), default=0.0)
@@ -54,9 +53,7 @@ def reduced_chain(system: SpinSystem, blocks: Numbered, rates: Sequence[float]) 
 
     So redrawing a block shows, on those sites, as a heat-bath move of their marginal law.
     """
-    exposed = [
-        [i for i in block if not set(system.neighbours[i]) <= set(block)] for block in blocks
-    ]
+    exposed = [system.exposed(block) for block in blocks]
     sites = sorted(i for part in exposed for i in part)
     if not sites:
         raise InputError("no block is next to another, so the reduced dynamics has no sites")
@@ -77,11 +74,9 @@ def reduced_block_dynamics(
 
 def _can_change(system: SpinSystem, block: Sequence[int]) -> bool:
     """Whether redrawing the block can change one of its sites that is next to another block."""
-    boundary = system.boundary(block)
-    exposed = [i for i in block if set(system.neighbours[i]) & set(boundary)]
-    space = system.space
-    return bool(boundary) and len(space.marginal(boundary + exposed)) > len(
-        space.marginal(boundary)
+    boundary, marginal = system.boundary(block), system.space.marginal
+    return bool(boundary) and len(marginal(boundary + system.exposed(block))) > len(
+        marginal(boundary)
     )
 
 
@@ -116,18 +111,13 @@ def deletion_bound(
     By default the first such site goes. The other sites keep their rates.
     """
     q, n = system.model.q, len(system.sites)
-    if system.model.integer_interaction != colourings(q).integer_interaction or any(
-        len(set(row)) > 1 for row in system.activity
-    ):
+    if not system.is_colouring:
         raise InputError("deletion is for proper colourings without lists or pinned spins")
     rates = positive_weights(weights, n, "free sites")
     for gone in range(n) if site is None else [system.number(site)]:
         around = set(system.neighbours[gone])
-        if (
-            n > 1
-            and len(around) <= q - 2
-            and all(around <= {i, *system.neighbours[i]} for i in around)
-        ):
+        is_clique = all(around <= {i, *system.neighbours[i]} for i in around)
+        if n > 1 and len(around) <= q - 2 and is_clique:
             rest = [i for i in range(n) if i != gone]
             smaller = glauber_time(system.restricted(rest, {}), [rates[i] for i in rest])
             note = f"without {system.names[gone]}"

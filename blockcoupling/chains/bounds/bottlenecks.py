@@ -1,17 +1,16 @@
 """Conductance: sets that a chain is slow to leave, and the lower bounds that they give."""
 
-import math
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from blockcoupling.chains.analysis import Analysis, analyse
 from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.bounds.trees import rooted_tree
 from blockcoupling.chains.markov import Chain
-from blockcoupling.chains.spectrum import dirichlet_gap, slowest_function
+from blockcoupling.chains.spectrum import dirichlet_gap, reciprocal, slowest_function
 from blockcoupling.chains.system import SpinSystem
 from blockcoupling.errors import InputError
 
@@ -23,7 +22,7 @@ MAX_EXACT_STATES = 20
 class Bottleneck:
     """The lighter side of a cut: its states, its mass, and the flow out of it over that mass."""
 
-    states: Mask
+    states: Mask = field(repr=False)
     mass: float
     conductance: float
 
@@ -40,9 +39,10 @@ class Conductance:
         return self.best.conductance
 
 
-def state_mask(chain: Chain, states: ArrayLike) -> Mask:
+def state_mask(chain: Chain, states: Iterable[int]) -> Mask:
     """A set of states, from a mask or from their numbers."""
-    given, mask = np.asarray(states), np.zeros(len(chain), bool)
+    given = states if isinstance(states, np.ndarray) else np.array(list(states))
+    mask = np.zeros(len(chain), bool)
     try:
         mask[given if given.size else []] = True
     except IndexError as error:
@@ -50,9 +50,9 @@ def state_mask(chain: Chain, states: ArrayLike) -> Mask:
     return mask
 
 
-def bottleneck(chain: Chain, states: ArrayLike) -> Bottleneck:
+def bottleneck(chain: Chain, states: Iterable[int]) -> Bottleneck:
     """The cut between these states and the rest."""
-    inside, pi = state_mask(chain, states), chain.stationary
+    inside, pi = state_mask(chain, states), chain.masses()
     if inside.all() or not inside.any():
         raise InputError("a bottleneck needs states on both sides")
     if pi[inside].sum() > pi[~inside].sum() * (1 + 1e-12):
@@ -63,7 +63,7 @@ def bottleneck(chain: Chain, states: ArrayLike) -> Bottleneck:
 
 
 def conductance(chain: Chain) -> Conductance:
-    """Try every set on up to 20 states. Beyond, sweep the slowest function, and use Cheeger."""
+    """Try every set on up to 20 states; beyond, level sets of the slowest function, and Cheeger."""
     n, pi, flow = len(chain), chain.stationary, chain.flow().tocoo()
     if n < 2:
         raise InputError("conductance needs at least two states")
@@ -93,7 +93,7 @@ def bottleneck_bounds(
 ) -> list[Bound]:
     """From `pi` on the set, the mass that has left by time `t` is at most `t` conductances."""
     analysis = analysis or analyse(chain)
-    time = 1 / cut.conductance if cut.conductance else math.inf
+    time = reciprocal(cut.conductance)
     note = f"mass {cut.mass:.6g}, conductance {cut.conductance:.6g}"
     share = 1 - cut.mass - analysis.epsilon
     mixing = share * time if share > 0 else 0.0

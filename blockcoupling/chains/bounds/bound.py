@@ -6,22 +6,15 @@ from dataclasses import asdict, dataclass
 from fractions import Fraction
 from typing import Any, Literal, TypeVar
 
-from blockcoupling.chains.analysis import figure, finite
+from blockcoupling.chains.analysis import figure, for_json
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import exact_text
 
 Value = float | Fraction
 Found = TypeVar("Found")
-_ROUNDING = 1e-7
+_ROUNDING = 1e-6
 
 
-def _shown(value: Value | None) -> str:
-    if isinstance(value, Fraction):
-        return str(value) if value.denominator < 10**6 else figure(float(value))
-    return figure(value)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Bound:
     """`method` claims that `actual relation bound`, where `actual` is the value of `quantity`.
 
@@ -44,15 +37,14 @@ class Bound:
         return self.relation == ("<=" if self.actual < self.bound else ">=")
 
     def to_json(self) -> dict[str, Any]:
-        numbers = {
-            key: exact_text(value) if isinstance(value, Fraction) else finite(value)
-            for key, value in (("actual", self.actual), ("bound", self.bound))
-        }
-        return asdict(self) | numbers | {"holds": self.holds}
+        return for_json(asdict(self)) | {"holds": self.holds}
+
+    def __repr__(self) -> str:
+        return f"<Bound: {self}>"
 
     def __str__(self) -> str:
         failure = "  FAILS" if self.holds is False else ""
-        claim = f"{_shown(self.actual)} {self.relation} {_shown(self.bound)}{failure}"
+        claim = f"{figure(self.actual)} {self.relation} {figure(self.bound)}{failure}"
         return f"{self.method}: {self.quantity} {claim}" + (f"  ({self.note})" if self.note else "")
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import networkx as nx
@@ -10,11 +10,10 @@ import numpy as np
 
 from blockcoupling.chains.bounds.bound import Bound, capped, if_small
 from blockcoupling.chains.dynamics import glauber
-from blockcoupling.chains.files import PathName, graph_from
+from blockcoupling.chains.files import Graphlike, graph_from
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.system import SpinSystem
 from blockcoupling.errors import InputError
-from blockcoupling.problem.model import colourings
 
 MAX_EXACT_VERTICES = 20
 
@@ -24,7 +23,7 @@ class Cutwidth:
     """The most edges that cross a gap in `order`. Unless `optimal`, a better order may exist."""
 
     width: int
-    order: tuple[Hashable, ...]
+    order: tuple[Hashable, ...] = field(repr=False)
     optimal: bool
 
 
@@ -67,7 +66,7 @@ def _good_orders(graph: nx.Graph) -> Iterator[list[Hashable]]:
     yield walk
 
 
-def cutwidth(graph: nx.Graph | PathName) -> Cutwidth:
+def cutwidth(graph: Graphlike) -> Cutwidth:
     """The exact cutwidth up to 20 vertices, and the best of three orders beyond."""
     graph = graph_from(graph)
     exact = len(graph) <= MAX_EXACT_VERTICES
@@ -88,11 +87,7 @@ def cutwidth_bound(system: SpinSystem) -> Bound:
         ratios = ([Fraction(x, y) for x, y in zip(*rows, strict=True)] for rows in pairs)
         swap = max((max(row) / min(row) for row in ratios), default=Fraction(1))
         value = n * n * swap ** (cut.width + degree)
-    elif (
-        matrix == colourings(q).integer_interaction
-        and all(len(set(row)) == 1 for row in system.activity)
-        and q >= degree + 2
-    ):
+    elif system.is_colouring and q >= degree + 2:
         per_edge = Fraction((q - 1) * (q - degree + 1), q - degree)
         steps = n + system.site_graph.number_of_edges()
         value = steps * n * q * (degree + 1) * per_edge**cut.width

@@ -4,16 +4,18 @@ A path's load depends on its own length, so the variables are whole paths. They 
 needed: at prices `y` on the moves, a path costs its length times the sum of its prices.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.bounds.paths import Length, Network, network
-from blockcoupling.chains.markov import Chain, require_states
+from blockcoupling.chains.guards import announce, require_at_most
+from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.states import Floats
-from blockcoupling.errors import InputError, RunError
+from blockcoupling.errors import InputError
 
 MAX_FLOW_STATES = 128
 _MAX_LENGTH = 100
@@ -27,7 +29,7 @@ class OptimalFlow:
 
     congestion: float
     lower: float
-    paths: dict[tuple[int, int], list[tuple[float, list[int]]]]
+    paths: dict[tuple[int, int], list[tuple[float, list[int]]]] = field(repr=False)
     bound: Bound
 
 
@@ -63,36 +65,47 @@ def _cheapest_paths(
     return costs.min(axis=0), paths
 
 
-def _best_shares(loads: sparse.csc_array, owners: list[int]) -> tuple[Floats, Floats, Floats]:
-    """The shares of the known paths, and the dual prices of the rows and of the pairs."""
-    from scipy.optimize import linprog
+def _minimise(costs: Floats, matrix: sparse.csr_array, sums: Floats) -> tuple[Floats, Floats]:
+    """Nearly the cheapest `x >= 0` with `matrix @ x == sums`, and its duals (Mehrotra)."""
+    x, y, slack = np.ones(len(costs)), np.zeros(len(sums)), np.ones(len(costs))
+    for _ in range(_MAX_ROUNDS):
+        missing, unpriced = sums - matrix @ x, costs - matrix.T @ y - slack
+        if x @ slack < _TOLERANCE / 1000:
+            break
+        normal = sparse.csc_array(matrix.multiply(x / slack) @ matrix.T)
+        normal.setdiag(normal.diagonal() * (1 + 1e-14))
+        solve, change = splu(normal, "NATURAL", diag_pivot_thresh=0).solve, -x * slack
+        for _ in ("predict", "correct"):
+            dy = solve(missing + matrix @ ((x * unpriced - change) / slack))
+            dslack = unpriced - matrix.T @ dy
+            dx = (change - x * dslack) / slack
+            primal, dual = (0.995 / max(0.995, -ratio.min()) for ratio in (dx / x, dslack / slack))
+            progress = (x + primal * dx) @ (slack + dual * dslack) / (x @ slack)
+            change = progress**3 * np.mean(x * slack) - x * slack - dx * dslack
+        x, y, slack = x + primal * dx, y + dual * dy, slack + dual * dslack
+    return x, y
 
-    rows, count = loads.shape
-    # A path this heavy could carry next to nothing, and the solver refuses such coefficients.
-    usable = loads.max(axis=0).toarray().ravel() < 1e8
-    solution = linprog(
-        np.append(np.zeros(count), 1),
-        A_ub=sparse.hstack([loads.multiply(usable), -np.ones((rows, 1))]),
-        b_ub=np.zeros(rows),
-        A_eq=sparse.csr_array(
-            (np.ones(count), (owners, range(count))), (max(owners) + 1, count + 1)
-        ),
-        b_eq=np.ones(max(owners) + 1),
-        bounds=[(0, None if use else 0) for use in [*usable, True]],
-        method="highs-ipm",
-    )
-    if not solution.success:
-        raise RunError(f"the linear program for the flow failed: {solution.message}")
-    shares = solution.x[:-1].clip(min=0) * usable
-    shares /= np.bincount(owners, shares)[owners]
-    return shares, (-solution.ineqlin.marginals).clip(min=0), solution.eqlin.marginals
+
+def _best_shares(loads: sparse.csc_array, owners: list[int]) -> tuple[Floats, Floats, Floats]:
+    """The shares of the known paths, and the dual prices of the rows and of the pairs.
+
+    They need not be optimal: the caller finds the congestion and its lower bound from them anew.
+    """
+    (rows, count), pairs = loads.shape, max(owners) + 1
+    owned = sparse.csr_array((np.ones(count), (owners, range(count))))
+    # The variables are the shares, the room left in each row, and the congestion.
+    blocks = [[owned, None, None], [loads, sparse.eye_array(rows), -np.ones((rows, 1))]]
+    costs, sums = np.append(np.zeros(count + rows), 1), np.append(np.ones(pairs), np.zeros(rows))
+    x, y = _minimise(costs, sparse.block_array(blocks, format="csr"), sums)
+    shares = np.where(x[:count] > 1e-10, x[:count], 0)
+    return shares / np.bincount(owners, shares)[owners], (-y[pairs:]).clip(min=0), y[:pairs]
 
 
 def optimal_flow(
     chain: Chain, reference: Chain | None = None, *, length: Length | None = None
 ) -> OptimalFlow:
     """As `canonical_paths`, with the best flow. Lengths are whole, and equal both ways."""
-    require_states(len(chain), MAX_FLOW_STATES, "the optimal flow")
+    require_at_most(len(chain), MAX_FLOW_STATES, "states", "the optimal flow")
     net = network(chain, reference, length)
     tails, heads = net.moves.coords
     back = net.numbers(heads, tails)
@@ -104,14 +117,15 @@ def optimal_flow(
     row = np.unique(np.minimum(np.arange(len(back)), back), return_inverse=True)[1]
     half = sparse.triu(net.demands).tocoo()
     pairs = list(zip(half.row.tolist(), half.col.tolist(), strict=True))
-    capacity = net.moves.data * net.lengths
+    capacity, rows = net.moves.data * net.lengths, len(back) // 2
+    announce("the optimal flow", 20 * rows**3 + 1e6 * len(pairs), 24 * rows**2)
 
     def loads_of(columns: list[tuple[int, tuple[int, ...]]]) -> sparse.csc_array:
         moves = np.concatenate([path for _, path in columns])
         column = np.repeat(range(len(columns)), [len(path) for _, path in columns])
         carried = np.bincount(column, net.lengths[moves]) * half.data[[k for k, _ in columns]]
         values = carried[column] / capacity[moves]
-        return sparse.csc_array((values, (row[moves], column)), (row.max() + 1, len(columns)))
+        return sparse.csc_array((values, (row[moves], column)), (rows, len(columns)))
 
     columns = list(enumerate(_cheapest_paths(net, 1 / capacity, pairs)[1]))
     lower, congestion = 0.0, float(loads_of(columns).sum(axis=1).max())

@@ -6,32 +6,28 @@ The constants are derived in docs/chains.md.
 import itertools
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from blockcoupling.chains.analysis import analyse
-from blockcoupling.chains.bounds.bottlenecks import Mask, conductance, state_mask
+from blockcoupling.chains.bounds.bottlenecks import conductance, state_mask
 from blockcoupling.chains.bounds.bound import Bound
+from blockcoupling.chains.guards import require_at_most
 from blockcoupling.chains.lifts import Lift, is_lift, lift_error
-from blockcoupling.chains.markov import Chain, require_states
+from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK
-from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError
 
 _MAX_SET_ENTRIES = 20_000_000
 _MAX_STATES = 100_000
 _SAME = 1e-12
+_LAZY = 0.5 - _SAME
 
 
-def _levels(chain: Chain, inside: Mask) -> tuple[Floats, Floats]:
-    """`Q(S, y) / pi(y)` for each state, and its distinct values from 1 down to 0."""
-    density = (chain.step(chain.stationary * inside) / chain.stationary).clip(max=1)
-    density = density.round(12)
-    return density, np.unique([1, *density, 0])[::-1]
-
-
-def evolving_sets(chain: Chain, states: ArrayLike, steps: int = 1) -> dict[frozenset[int], float]:
+def evolving_sets(
+    chain: Chain, states: Iterable[int], steps: int = 1
+) -> dict[frozenset[int], float]:
     """The law of the evolving set after some steps from these states.
 
     A step keeps the states `y` at which `Q(S, y) / pi(y)` is above a uniform threshold.
@@ -39,11 +35,12 @@ def evolving_sets(chain: Chain, states: ArrayLike, steps: int = 1) -> dict[froze
     if chain.rate:
         raise InputError("evolving sets need a chain in discrete time")
     law = {frozenset(np.flatnonzero(state_mask(chain, states)).tolist()): 1.0}
-    entries = 0
+    entries, pi = 0, chain.masses()
     for _ in range(steps):
         later: dict[frozenset[int], float] = defaultdict(float)
         for members, chance in law.items():
-            density, levels = _levels(chain, state_mask(chain, list(members)))
+            density = (chain.step(pi * state_mask(chain, members)) / pi).clip(max=1).round(12)
+            levels = np.unique([1, *density, 0])[::-1]
             if (entries := entries + len(levels) * len(chain)) > _MAX_SET_ENTRIES:
                 raise InputError("the evolving set takes too many values; take fewer steps")
             for high, low in itertools.pairwise(levels.tolist()):
@@ -57,7 +54,9 @@ def smallest_landing(chain: Chain) -> tuple[float, float]:
 
     Row `x` is then a holding part plus a mixture of `pi` on sets, each of mass at least `pi_*`.
     """
-    matrix, pi = chain.matrix(), chain.stationary
+    matrix, pi = chain.matrix(), chain.masses()
+    if not (chain.irreducible and len(chain) > 1):
+        raise InputError("landing needs an irreducible chain on two or more states")
     least, holding = 1.0, 0.0
     for x, (first, last) in enumerate(itertools.pairwise(matrix.indptr)):
         targets = matrix.indices[first:last]
@@ -70,17 +69,13 @@ def smallest_landing(chain: Chain) -> tuple[float, float]:
     return least, holding
 
 
-def _lazy(chain: Chain) -> bool:
-    return bool(chain.staying().min() >= 0.5 - _SAME)
-
-
 def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list[Bound]:
     """Bounds on the mixing time of a lazy chain, and on that of every lift of it.
 
     A chain alone is made lazy if need be, and stands for its own lift.
     """
     chain = subject.base if isinstance(subject, Lift) else subject
-    require_states(len(chain), _MAX_STATES, "the conductance")
+    require_at_most(len(chain), _MAX_STATES, "states", "the conductance")
     if chain.rate or not chain.irreducible or len(chain) < 2:
         raise InputError(
             "lifting needs an irreducible chain in discrete time, on two or more states"
@@ -91,7 +86,7 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
         own, lifted = analyse(chain, work=work), analyse(subject.lifted, work=work).mixing_time
         of_lift = "mixing time of the lift"
     else:
-        chain = chain if _lazy(chain) else chain.lazy()
+        chain = chain if chain.holding >= _LAZY else chain.lazy()
         own = analyse(chain, work=work)
         lifted, of_lift = own.mixing_time, "mixing time of the trivial lift"
     phi, of_chain = conductance(chain), f"mixing time of {chain.description}"
@@ -102,7 +97,7 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
         Bound("conductance", of_chain, own.mixing_time, ">=", 1 / (4 * phi.upper), note),
         Bound("conductance", of_lift, lifted, ">=", 1 / (4 * phi.upper)),
     ]
-    if not _lazy(chain):
+    if chain.holding < _LAZY:
         return bounds
     star, holding = smallest_landing(chain)
     # After this many steps the chain has left its start, but for a chance of 1/8.
@@ -113,15 +108,7 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
         upper = wait + np.ceil(2 * logarithm / phi.lower**2) if phi.lower else math.inf
         lower = math.sqrt(max(0, own.mixing_time_lower - wait - 1) / (32 * logarithm))
         method = f"evolving sets from {name}"
-        bounds += [
-            Bound(
-                method,
-                of_chain,
-                own.mixing_time,
-                "<=",
-                int(upper) if upper < 2**53 else float(upper),
-                f"{name} = {mass:.6g}",
-            ),
-            Bound(method, of_lift, lifted, ">=", lower),
-        ]
+        upper, note = int(upper) if upper < 2**53 else float(upper), f"{name} = {mass:.6g}"
+        bounds.append(Bound(method, of_chain, own.mixing_time, "<=", upper, note))
+        bounds.append(Bound(method, of_lift, lifted, ">=", lower))
     return bounds

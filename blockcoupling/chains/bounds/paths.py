@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from blockcoupling.chains.bounds.bound import Bound
-from blockcoupling.chains.markov import Chain, require_states
+from blockcoupling.chains.guards import fits, require_at_most
+from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.states import Floats, Indices
 from blockcoupling.errors import InputError
@@ -38,7 +39,7 @@ class Network:
         n = len(self.chain)
         keys, wanted = self.moves.row.astype(np.int64) * n + self.moves.col, tails * n + heads
         places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
-        for k in np.flatnonzero(keys[places] != wanted):
+        for k in np.flatnonzero((keys[places] != wanted) | (heads < 0) | (heads >= n)):
             raise InputError(f"a path steps from state {tails[k]} to {heads[k]}, which is no move")
         return places
 
@@ -66,9 +67,10 @@ def network(chain: Chain, reference: Chain | None, length: Length | None) -> Net
     moves = chain.flow().sorted_indices().tocoo()
     lengths = np.ones(moves.nnz)
     if length is not None:
-        lengths[:] = list(map(length, moves.row.tolist(), moves.col.tolist()))
-        if not (np.isfinite(lengths) & (lengths > 0)).all():
+        given = list(map(length, moves.row.tolist(), moves.col.tolist()))
+        if not (fits(given, Sequence[float]) and all(0 < each < np.inf for each in given)):
             raise InputError("each move needs a positive length")
+        lengths[:] = given
     if reference is None:
         demands = np.outer(chain.stationary, chain.stationary)
         np.fill_diagonal(demands, 0)
@@ -92,19 +94,19 @@ def _shortest_path_load(net: Network) -> Floats:
 
 def _given_load(net: Network, route: Route) -> Floats:
     load = np.zeros(net.moves.nnz)
-    for x, y, demand in zip(
-        *(a.tolist() for a in net.demands.coords), net.demands.data, strict=True
-    ):
-        shares = [(share, np.array(path, np.intp)) for share, path in route(x, y)]
-        total = sum(share for share, _ in shares)
-        if not abs(total - 1) <= 1e-9 or any(
-            share < 0
-            or [*path[:1], *path[-1:]] != [x, y]
-            or not 0 <= min(path) <= max(path) < len(net.chain)
-            for share, path in shares
-        ):
-            raise InputError(f"the paths from {x} to {y} must join them, in shares that sum to 1")
+    for (x, y), demand in net.demands.todok().items():
+        wrong = InputError(f"the paths from {x} to {y} must join them, in shares that sum to 1")
+        try:
+            shares = [
+                (float(share), np.array(path, np.intp)) for share, path in route(int(x), int(y))
+            ]
+        except (TypeError, ValueError) as error:
+            raise wrong from error
+        if not abs(sum(share for share, _ in shares) - 1) <= 1e-9:
+            raise wrong
         for share, path in shares:
+            if share < 0 or path.ndim != 1 or [*path[:1], *path[-1:]] != [x, y]:
+                raise wrong
             steps = net.numbers(path[:-1], path[1:])
             np.add.at(load, steps, demand * share * net.lengths[steps].sum())
     return load
@@ -122,7 +124,7 @@ def canonical_paths(
     `length(x, y)` weighs the move between two states, by number. `route(x, y)` replaces the
     shortest path by pairs of a share and a list of states: a multicommodity flow.
     """
-    require_states(len(chain), MAX_PATH_STATES, "routing along canonical paths")
+    require_at_most(len(chain), MAX_PATH_STATES, "states", "routing along canonical paths")
     net = network(chain, reference, length)
     load = _shortest_path_load(net) if route is None else _given_load(net, route)
     return net.bound("canonical paths", net.congestion(load))

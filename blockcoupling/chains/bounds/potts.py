@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,12 +12,12 @@ from blockcoupling.chains.analysis import accuracy, analyse
 from blockcoupling.chains.bounds.bound import Bound, capped, if_small
 from blockcoupling.chains.bounds.paths import network
 from blockcoupling.chains.dynamics import block_dynamics, glauber
-from blockcoupling.chains.markov import require_states
+from blockcoupling.chains.guards import require_at_most
 from blockcoupling.chains.mixing import DEFAULT_WORK
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.model import Model
-from blockcoupling.problem.numbers import Number, whole_number
+from blockcoupling.problem.numbers import Number
 
 _MAX_DEGREE = 100
 _MAX_TERMS = 5_000_000
@@ -43,7 +43,7 @@ class SiteCoupling:
     disagreement: Fraction
     spins: tuple[int, int]
     others: tuple[int, ...]
-    laws: tuple[tuple[Fraction, ...], ...]
+    laws: tuple[tuple[Fraction, ...], ...] = field(repr=False)
 
     @property
     def contracts(self) -> bool:
@@ -67,16 +67,16 @@ def _cases(model: Model, degree: int) -> Iterator[tuple[int, int, tuple[int, ...
     pairs = [(twins[0], twins[1]) for twins in classes if len(twins) > 1]
     pairs += [(one[0], other[0]) for k, one in enumerate(classes) for other in classes[:k]]
     for a, b in pairs:
-        groups = [[a], [b], *([s for s in twins if s not in (a, b)] for twins in classes)]
-        spins = [s for group in groups for s in group]
-        tied = [k > 0 for group in groups for k in range(len(group))]
+        parts = [[a], [b], *([s for s in twins if s not in (a, b)] for twins in classes)]
+        spins = [s for part in parts for s in part]
+        tied = [k > 0 for part in parts for k in range(len(part))]
         for counts in _neighbourhoods(degree - 1, tied):
             yield a, b, tuple(s for s, k in zip(spins, counts, strict=False) for _ in range(k))
 
 
 def site_coupling(model: Model, degree: int) -> SiteCoupling:
     """The largest disagreement under the best coupling, over all sites of at most this degree."""
-    if not 1 <= whole_number(degree, "the degree") <= _MAX_DEGREE or model.q < 2:
+    if not 1 <= degree <= _MAX_DEGREE or model.q < 2:
         raise InputError(f"path coupling needs two spins and a degree from 1 to {_MAX_DEGREE}")
     limit = _MAX_TERMS // (model.q * degree)
     cases = list(itertools.islice(_cases(model, degree), limit + 1))
@@ -110,14 +110,14 @@ def coupling_bounds(
     model, n, degree = system.model, len(system.sites), max(1, system.max_degree)
     p = site_coupling(model, degree).disagreement
     actual = if_small(lambda: analyse(glauber(system), epsilon, work=work).mixing_time)
-    sweep, quantity = n * math.log(n / accuracy(epsilon)), "mixing time of heat-bath Glauber"
-    steps = math.ceil(sweep / (1 - degree * p)) if degree * p < 1 else math.inf
+    updates, quantity = n * math.log(n / accuracy(epsilon)), "mixing time of heat-bath Glauber"
+    steps = math.ceil(updates / (1 - degree * p)) if degree * p < 1 else math.inf
     note = f"degree {degree} times the worst disagreement is {float(degree * p):.6g}"
     bounds = [Bound("path coupling", quantity, actual, "<=", steps, note)]
     if lam := ferromagnetic_lambda(model):
         power = lam**degree
         met = model.q >= degree * power + 1
-        steps = math.ceil((degree + 1) * sweep) if met else math.inf
+        steps = math.ceil((degree + 1) * updates) if met else math.inf
         note = f"needs q >= Delta lambda^Delta + 1 = {capped(degree * power + 1):.6g}"
         bounds += [
             Bound("Potts estimate", "worst disagreement", p, "<=", power / (power + model.q - 1)),
@@ -130,7 +130,7 @@ def congestion_bounds(system: SpinSystem, blocks: Blocks) -> list[Bound]:
     """Route each move of the block dynamics by changing its sites in increasing order."""
     blocks = [list(block) for block in blocks]
     numbered, space = system.block_numbers(blocks), system.space
-    require_states(len(space), _MAX_CONGESTION_STATES, "the congestion of blocks")
+    require_at_most(len(space), _MAX_CONGESTION_STATES, "states", "the congestion of blocks")
     net = network(glauber(system), block_dynamics(system, blocks), None)
     here, target = (ends.astype(np.intp) for ends in net.demands.coords)
     differs = [column[here] != column[target] for column in space.spins.T]

@@ -15,7 +15,7 @@ import networkx as nx
 
 from blockcoupling.chains.bounds.blocks import GLAUBER, glauber_time, reduced_chain, worst_time
 from blockcoupling.chains.bounds.bound import Bound
-from blockcoupling.chains.files import PathName, graph_from
+from blockcoupling.chains.files import Graphlike, graph_from
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.states import MAX_SITES
 from blockcoupling.chains.system import SpinSystem
@@ -24,13 +24,16 @@ from blockcoupling.errors import InputError
 Edge = tuple[Hashable, Hashable]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Split:
     """`parts` hang from `root`, which holds a vertex or the two ends of an edge."""
 
     edges: tuple[Edge, ...]
     root: tuple[Hashable, ...] = ()
     parts: tuple["Split", ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Split: {len(self.edges)} edges in {len(self.parts)} parts>"
 
     @property
     def depth(self) -> int:
@@ -71,7 +74,7 @@ def _split(tree: nx.Graph, edges: tuple[Edge, ...]) -> Split:
     raise AssertionError("a piece with two boundary edges splits on the path between them")
 
 
-def split_tree(tree: nx.Graph | PathName) -> Split:
+def split_tree(tree: Graphlike) -> Split:
     """Split a tree again and again, down to single edges."""
     tree = graph_from(tree)
     if not nx.is_tree(tree) or not 1 <= tree.number_of_edges() <= MAX_SITES:

@@ -33,7 +33,7 @@ GROUPS = {
 METHODS = (*(name for group in GROUPS.values() for name in group), "lifting")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Survey:
     """An analysis with its bounds. `skipped` says why other methods of a group do not apply."""
 
@@ -51,6 +51,9 @@ class Survey:
             fields |= {"bounds": [b.to_json() for b in self.bounds], "skipped": self.skipped}
         return fields
 
+    def __repr__(self) -> str:
+        return f"<Survey: {self.analysis.states:,} states, {len(self.bounds)} bounds>"
+
     def __str__(self) -> str:
         lines = [self.analysis.table()]
         if self.lift:
@@ -63,7 +66,7 @@ class Survey:
         return "\n".join([*lines, NUMERICAL])
 
 
-def _wanted(names: Iterable[str]) -> dict[str, bool]:
+def _wanted(names: str | Iterable[str]) -> dict[str, bool]:
     """Each method, and whether it was asked for by its own name."""
     wanted: dict[str, bool] = {}
     for given in names.split(",") if isinstance(names, str) else names:
@@ -88,16 +91,35 @@ def _default_blocks(system: SpinSystem) -> list[Sequence[Hashable]]:
 
 def survey(
     subject: Chain | Lift,
-    bounds: Iterable[str] = (),
+    bounds: str | Iterable[str] = (),
     *,
     epsilon: Number = 0.25,
     work: float = DEFAULT_WORK,
-    blocks: Sequence[Sequence[Hashable]] | None = None,
+    blocks: Sequence[Iterable[Hashable]] | None = None,
     root: Hashable | None = None,
     levels: int = 2,
     theta: Number | None = None,
 ) -> Survey:
-    """Analyse a chain, or a chain and its lift, and set the named bounds beside the results."""
+    """Analyse a chain, or a chain and its lift, and set the named bounds beside the results.
+
+    Parameters
+    ----------
+    subject : a chain, or a `Lift`
+    bounds : names of methods or of their groups, or `all`; docs/chains.md lists them
+    epsilon, work : as for `analyse`
+    blocks : for the methods that compare with block dynamics
+    root, levels, theta : for the methods on trees, as for `contraction_bounds`
+
+    Returns
+    -------
+    Survey
+
+    Examples
+    --------
+    >>> from blockcoupling import chains
+    >>> chains.survey(chains.cycle_walk(3), "paths").bounds
+    (<Bound: canonical paths: relaxation time 1.33333 <= 1.33333  (congestion 1.33333)>,)
+    """
     wanted = _wanted(bounds)
     chain = subject.base if isinstance(subject, Lift) else subject
     analysis, system = analyse(chain, epsilon, work=work), chain.system

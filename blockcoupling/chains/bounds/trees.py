@@ -2,25 +2,28 @@
 
 import itertools
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 import networkx as nx
 
 from blockcoupling.chains.analysis import accuracy, analyse
 from blockcoupling.chains.bounds.bound import Bound, if_small
 from blockcoupling.chains.dynamics import block_dynamics, positive_weights
+from blockcoupling.chains.guards import require_at_most
 from blockcoupling.chains.mixing import DEFAULT_WORK
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import Number, coprime_integers, whole_number
+from blockcoupling.problem.model import Model
+from blockcoupling.problem.numbers import Number, coprime_integers
 from blockcoupling.transport import hamming_transport
 
 _MAX_BLOCK_STATES = 4096
 _MAX_CASES = 50_000
 _MAX_TRANSPORTED = 2_000_000
+
+Table = tuple[tuple[int, ...], ...]
 
 
 def rooted_tree(system: SpinSystem, root: Hashable | None) -> nx.DiGraph:
@@ -40,7 +43,7 @@ def subtree_blocks(
 
     Every site is then in exactly `levels` blocks.
     """
-    if not 1 <= whole_number(levels, "levels") <= len(system.sites):
+    if not 1 <= levels <= len(system.sites):
         raise InputError(f"levels must be from 1 to the number of free sites, not {levels}")
     tree = rooted_tree(system, root)
     tops = [(next(iter(tree)), reach) for reach in range(levels - 1)]
@@ -50,69 +53,33 @@ def subtree_blocks(
     ]
 
 
-def _law(part: SpinSystem) -> dict[tuple[int, ...], int]:
+def _law(model: Model, neighbours: Table, activity: Table) -> dict[tuple[int, ...], int]:
     """Exact weights, in proportion to the probabilities."""
-    matrix, edges = part.model.integer_interaction, list(part.site_graph.edges)
-    activity = [coprime_integers(row) for row in part.activity]
+    edges = [(i, j) for i, others in enumerate(neighbours) for j in others if i < j]
     weights = {
         spins: math.prod(row[s] for row, s in zip(activity, spins, strict=True))
-        * math.prod(matrix[spins[i]][spins[j]] for i, j in edges)
-        for spins in itertools.product(range(part.model.q), repeat=len(part.sites))
+        * math.prod(model.integer_interaction[spins[i]][spins[j]] for i, j in edges)
+        for spins in itertools.product(range(model.q), repeat=len(activity))
     }
     if not any(weights.values()):
-        raise InputError(f"some boundary leaves the block of {part.names[0]!r} no configuration")
+        raise InputError("some boundary leaves a block no configuration")
     return {spins: weight for spins, weight in weights.items() if weight}
 
 
-@dataclass
-class _Costs:
-    """Worst transport costs of blocks. Blocks of one shape share their solved cases."""
-
-    system: SpinSystem
-    solved: dict[Hashable, Fraction] = field(default_factory=dict)
-    transported: int = 0
-
-    def at_boundary(self, block: Sequence[int], weights: Sequence[Fraction]) -> dict[int, Fraction]:
-        system, boundary = self.system, self.system.boundary(block)
-        choices = [[s for s, h in enumerate(system.activity[z]) if h] for z in boundary]
-        if (
-            system.model.q ** len(block) > _MAX_BLOCK_STATES
-            or math.prod(map(len, choices)) > _MAX_CASES
-        ):
-            raise InputError(
-                f"a block of {len(block)} sites with {len(boundary)} neighbours is past the limit "
-                f"of {_MAX_BLOCK_STATES:,} configurations and {_MAX_CASES:,} boundaries"
-            )
-        parts: list[SpinSystem] = []
-        numbers: dict[Hashable, int] = {}
-        kind = {}
-        for case in itertools.product(*choices):
-            part = system.restricted(block, dict(zip(boundary, case, strict=True)))
-            kind[case] = numbers.setdefault(part.activity, len(parts))
-            if kind[case] == len(parts):
-                parts.append(part)
-        scaled = tuple(weight / weights[0] for weight in weights)
-        law = cache(lambda k: _law(parts[k]))
-
-        def cost(one: int, other: int) -> Fraction:
-            key = (parts[one].neighbours, scaled, parts[one].activity, parts[other].activity)
-            if key not in self.solved:
-                self.transported += system.model.q ** len(block)
-                if self.transported > _MAX_TRANSPORTED:
-                    raise InputError("these blocks have too many cases; choose smaller ones")
-                self.solved[key] = hamming_transport(law(one), law(other), scaled).cost
-            return self.solved[key]
-
-        costs = {}
-        for k, z in enumerate(boundary):
-            pairs = {
-                (kind[case], kind[(*case[:k], spin, *case[k + 1 :])])
-                for case in kind
-                for spin in choices[k]
-                if spin > case[k]
-            }
-            costs[z] = weights[0] * max(itertools.starmap(cost, pairs), default=Fraction(0))
-        return costs
+def _disagreements(system: SpinSystem, block: Sequence[int]) -> Iterator[tuple[int, Table, Table]]:
+    """A boundary site, and the block's activities under two boundaries that differ only there."""
+    boundary = system.boundary(block)
+    choices = [[s for s, h in enumerate(system.activity[z]) if h] for z in boundary]
+    require_at_most(system.model.q ** len(block), _MAX_BLOCK_STATES, "configurations", "a block")
+    require_at_most(math.prod(map(len, choices)), _MAX_CASES, "boundaries", "a block")
+    activity = {}
+    for case in itertools.product(*choices):
+        part = system.restricted(block, dict(zip(boundary, case, strict=True)))
+        activity[case] = tuple(map(coprime_integers, part.activity))
+    for case, (k, z) in itertools.product(activity, enumerate(boundary)):
+        for spin in choices[k]:
+            if spin > case[k]:
+                yield z, activity[case], activity[(*case[:k], spin, *case[k + 1 :])]
 
 
 def contraction(system: SpinSystem, blocks: Blocks, site_weights: Sequence[Number]) -> Fraction:
@@ -122,12 +89,24 @@ def contraction(system: SpinSystem, blocks: Blocks, site_weights: Sequence[Numbe
     """
     numbered = system.block_numbers(blocks)
     weights = positive_weights(site_weights, len(system.sites), "free sites")
-    costs, gain = _Costs(system), [Fraction(0)] * len(weights)
+    gain, law = [Fraction(0)] * len(weights), cache(partial(_law, system.model))
+
+    @cache  # blocks of one shape share their solved cases
+    def cost(shape: Table, prices: tuple[int, ...], one: Table, other: Table) -> Fraction:
+        if cost.cache_info().currsize * system.model.q ** len(shape) > _MAX_TRANSPORTED:
+            raise InputError("these blocks have too many cases; choose smaller ones")
+        return hamming_transport(law(shape, one), law(shape, other), prices).cost / prices[0]
+
     for block in numbered:
+        shape = system.restricted(block, {}).neighbours
+        prices = coprime_integers(weights[i] for i in block)
+        worst: dict[int, Fraction] = {}
+        for z, one, other in set(_disagreements(system, block)):
+            worst[z] = max(worst.get(z, Fraction(0)), cost(shape, prices, one, other))
         for i in block:
             gain[i] += 1
-        for z, cost in costs.at_boundary(block, [weights[i] for i in block]).items():
-            gain[z] -= cost / weights[z]
+        for z, spread in worst.items():
+            gain[z] -= spread * weights[block[0]] / weights[z]
     return min(gain) / len(numbered)
 
 
@@ -155,10 +134,11 @@ def contraction_bounds(
     relaxation, steps = (float(1 / rate), math.ceil(spread / rate)) if rate > 0 else (math.inf,) * 2
     found = if_small(lambda: analyse(block_dynamics(system, blocks), epsilon, work=work))
     actual = (found.relaxation_time, found.mixing_time) if found else (None, None)
-    note = f"{levels} levels, theta {ratio}, contraction {float(rate):.6g} a step"
+    note, of = (
+        f"{levels} levels, theta {ratio}, contraction {float(rate):.6g} a step",
+        "of subtree blocks",
+    )
     return [
-        Bound(
-            "contraction", "relaxation time of subtree blocks", actual[0], "<=", relaxation, note
-        ),
-        Bound("contraction", "mixing time of subtree blocks", actual[1], "<=", steps),
+        Bound("contraction", f"relaxation time {of}", actual[0], "<=", relaxation, note),
+        Bound("contraction", f"mixing time {of}", actual[1], "<=", steps),
     ]
