@@ -1,15 +1,16 @@
-"""Saving matplotlib figures, with users' text kept as text and no date in the file."""
+"""Plots and pictures of spins, with users' text kept as text and no date in the file."""
 
+import colorsys
 import io
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blockcoupling.errors import InputError
-from blockcoupling.output import require_writable
+from blockcoupling.output import PathName, require_writable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,15 +21,35 @@ FORMATS: dict[str, dict[str, Any]] = {
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},
 }
+# Okabe and Ito's palette, which people with colour blindness can tell apart.
+SPINS = ["56b4e9", "e69f00", "009e73", "f0e442", "0072b2", "cc79a7", "d55e00", "444444"]
+
+Colour = tuple[int, int, int]
 
 
-def plot_format(path: str | os.PathLike[str]) -> str:
-    """Raises `InputError` now if the plot could not be saved later."""
-    kind = Path(path).suffix.lower().removeprefix(".")
-    if kind not in FORMATS:
-        raise InputError(f"the name of a picture must end in .png, .svg or .pdf, unlike {path}")
+def spin_colour(spin: int, q: int) -> Colour:
+    if q <= len(SPINS):
+        red, green, blue = bytes.fromhex(SPINS[spin])
+    else:
+        shares = colorsys.hls_to_rgb(spin / q, 0.7 if spin % 2 else 0.45, 0.65)
+        red, green, blue = (round(255 * share) for share in shares)
+    return red, green, blue
+
+
+def output_suffix(path: PathName, suffixes: Iterable[str], what: str) -> str:
+    """The ending of a file that can be written, in lower case. It must be one of `suffixes`."""
+    *others, last = suffixes
+    suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else None
+    if suffix is None or suffix not in (*others, last):
+        endings = f"{', '.join(others)} or {last}"
+        raise InputError(f"the name of {what} must end in {endings}, unlike {path}")
     require_writable(path)
-    return kind
+    return suffix
+
+
+def plot_format(path: PathName) -> str:
+    """Raises `InputError` now if the plot could not be saved later."""
+    return output_suffix(path, [f".{kind}" for kind in FORMATS], "a picture").removeprefix(".")
 
 
 @contextmanager

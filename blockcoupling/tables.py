@@ -24,5 +24,5 @@ def html_table(rows: Sequence[Sequence[str]], before: str = "", after: str = "")
     )
     lines = "\n".join(f"<tr>{line}</tr>" for line in body)
     table = f"<table><thead><tr>{head}</tr></thead><tbody>\n{lines}\n</tbody></table>"
-    above, below = (f"<p>{html.escape(text)}</p>" * bool(text) for text in (before, after))
+    above, below = (f"<p>{html.escape(text)}</p>" if text else "" for text in (before, after))
     return f'<div class="tex2jax_ignore mathjax_ignore">{above}{table}{below}</div>'

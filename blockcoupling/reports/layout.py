@@ -8,11 +8,12 @@ import numpy as np
 
 from blockcoupling.couplings.laws import Floats
 from blockcoupling.problem.lattice import Lattice, Site
-from blockcoupling.reports.parts import Point
 
-MARGIN = 0.6
-LAYER_GAP = 0.6
-CAPTION_HEIGHT = 0.45
+Point = tuple[float, float]
+
+MARGIN = 0.75
+TITLE_HEIGHT = 0.7
+CAPTION_HEIGHT = 0.3
 ROW_WIDTH = 10
 # Sites closer than this share of the mean edge would hide each other.
 CROWDED = 0.3
@@ -46,11 +47,11 @@ def layout_of(lattice: Lattice, sites: Sequence[Site]) -> Layout:
     gaps = np.linalg.norm(flat[:, None] - flat, axis=2)
     flat = (flat - flat.min(axis=0)) / np.min(gaps, where=gaps > 1e-9, initial=1.0) + MARGIN
     layers = sorted({site[2:-1] for site in sites})
-    several = len(layers) > 1
-    width, height = flat.max(axis=0) + MARGIN + [LAYER_GAP * several, CAPTION_HEIGHT * several]
+    caption = CAPTION_HEIGHT if len(layers) > 1 else 0
+    width, height = np.add(flat.max(axis=0), [MARGIN, MARGIN + caption]).tolist()
     across = min(len(layers), max(2, int(ROW_WIDTH // width)))
     corners = {
-        layer: (k % across * width, k // across * height + CAPTION_HEIGHT * several)
+        layer: (k % across * width, k // across * height + caption + TITLE_HEIGHT / 2)
         for k, layer in enumerate(layers)
     }
     at = {}
@@ -58,12 +59,12 @@ def layout_of(lattice: Lattice, sites: Sequence[Site]) -> Layout:
         left, top = corners[site[2:-1]]
         at[site] = (left + x, top + y)
     captions = {
-        (left + (width - LAYER_GAP) / 2, top - 0.1): f"layer {', '.join(map(str, layer))}"
+        (left + width / 2, top + 0.1): f"layer {', '.join(map(str, layer))}"
         for layer, (left, top) in corners.items()
-        if several
+        if caption
     }
-    total_height = math.ceil(len(layers) / across) * height
-    return Layout(at, captions, across * width - LAYER_GAP * several, total_height)
+    total_height = math.ceil(len(layers) / across) * height + TITLE_HEIGHT / 2
+    return Layout(at, captions, across * width, total_height)
 
 
 def _in_plane(cell: Sequence[int]) -> Floats:

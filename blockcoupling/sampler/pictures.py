@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from blockcoupling.plots import spin_colour
 from blockcoupling.problem.problem import Problem
-from blockcoupling.reports.colours import spin_colour
 from blockcoupling.sampler.region import Spins
 
 LEAST_PIXELS = 512

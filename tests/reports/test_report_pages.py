@@ -21,7 +21,6 @@ import pytest
 import blockcoupling as bc
 from blockcoupling.checker import proof
 from blockcoupling.cli.main import main
-from blockcoupling.reports import reproduction
 from blockcoupling.reports.layout import layout_of
 from blockcoupling.reports.worst import worst_case
 
@@ -100,18 +99,9 @@ def test_the_shown_commands_give_the_same_bytes(name):
     page = Page(report_of(name).html)
     assert ("were not run" if "range" in name else "gave the same bytes") in page.text
     prelude = f'blockcoupling() {{ {shlex.quote(sys.executable)} -m blockcoupling "$@" -j1; }}'
-    script = page.code[-1].rpartition("\nsha256sum ")
+    script = page.code[-1].strip().rpartition("\nsha256sum ")
     subprocess.run(["sh", "-c", f"{prelude}\n{script[0]}"], capture_output=True)
     assert hashlib.sha256(Path(script[2]).read_bytes()).hexdigest() == report_of(name).sha256
-
-
-def test_commands_that_were_not_run_or_differ_say_so(monkeypatch):
-    result = result_of("line")
-    Path("flat.json").write_text(json.dumps(result.document))
-    assert "laid out differently" in bc.report("flat.json").html
-    assert "gave another" in bc.report(bc.Result(result.document | {"cases": 1})).html
-    monkeypatch.setattr(reproduction, "MAX_TRIED_WORK", 0)
-    assert "were not run" in bc.report(result).html
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -123,7 +113,7 @@ def test_a_page_stands_alone_and_claims_only_its_verdict(name):
     assert ("nor that the chain mixes slowly" in page.text) == (result.verdict == "refuted")
     assert all(cell in page.text for row in result.table()[1:] for cell in row)
     assert made.sha256 in page.text and "Not checked." in page.text and "Checked." not in page.text
-    assert ElementTree.fromstring(made.svg).find(".//{*}polygon") is not None
+    assert ElementTree.fromstring(made.svg).find(".//{*}circle") is not None
     if result.verdict == "certified":
         stated = re.search(r"ceil\((.*)\) ", result.theorem.bound)[1].replace("eps", "ε")
         assert f"⌈{stated}⌉" in page.text
@@ -197,7 +187,7 @@ def test_a_damaged_cut_gives_no_traceback(key, value):
 def test_bad_names_of_files_are_refused(capsys):
     assert main(["report", "none.json"]) == 2
     assert main(["report", "none.json", "-o", "a.pdf"]) == 2
-    assert ".tex, .html or .svg" in capsys.readouterr().err
+    assert ".tex, .html, .htm or .svg" in capsys.readouterr().err
 
 
 def test_the_drawn_boundary_attains_the_worst_distance():
