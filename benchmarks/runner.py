@@ -43,7 +43,7 @@ def verify(runner: Runner) -> dict:
 
         return wrapper
 
-    for name in ("__init__", "stored_after", "record", "tick", "close"):
+    for name in ("__init__", "record", "report", "close"):
         setattr(Session, name, timed(getattr(Session, name)))
     result = bc.verify(bc.colourings(15), "2x3", criterion="random", exact=True, runner=runner)
     return {"answer": str(result.upper), "journal": spent[0]}

@@ -1,5 +1,6 @@
-"""The memory that this process may use, and times and sizes as people read them."""
+"""The cores and memory that this process may use, and times and sizes as people read them."""
 
+import math
 import os
 import resource
 from collections.abc import Iterator
@@ -12,15 +13,33 @@ _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
-def _cgroup_limits() -> Iterator[int]:
+def _cgroups() -> Iterator[Path]:
     """Containers and batch systems may set a limit on this process's cgroup or any above it."""
     for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
         _, controller, name = line.split(":", 2)
-        file = "memory.limit_in_bytes" if controller else "memory.max"  # version 1, version 2
         own = Path(name.lstrip("/"))
-        for folder in (own, *own.parents):
+        yield from (_CGROUPS / controller / folder for folder in (own, *own.parents))
+
+
+def _cgroup_limits() -> Iterator[int]:
+    for folder in _cgroups():
+        for file in ("memory.limit_in_bytes", "memory.max"):  # version 1, version 2
             with suppress(OSError, ValueError):  # absent, or "max"
-                yield int((_CGROUPS / controller / folder / file).read_text())
+                yield int((folder / file).read_text())
+
+
+def available_cores() -> int:
+    """The cores that this process may run on, or fewer if a quota was set for it."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1]
+    for folder in _cgroups():
+        for files in (["cpu.cfs_quota_us", "cpu.cfs_period_us"], ["cpu.max"]):
+            with suppress(OSError, ValueError):
+                text = " ".join((folder / file).read_text() for file in files)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    limits.append(math.ceil(quota / period))
+    return min(limits)
 
 
 def available_memory() -> int:

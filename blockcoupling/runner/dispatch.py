@@ -4,16 +4,15 @@ import heapq
 import json
 import time
 from collections import Counter
-from collections.abc import Iterator
-from queue import Empty
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from blockcoupling.errors import InputError, RunError
-from blockcoupling.runner.batch import Batch, Finished, Reply, WrongRelease
+from blockcoupling.runner import remote
+from blockcoupling.runner.batch import Batch, WrongRelease, perform
+from blockcoupling.runner.executors import Threads, Workers
 from blockcoupling.runner.job import Job
-from blockcoupling.runner.placement import Placement
-from blockcoupling.runner.pool import Mailbox, Pool
-from blockcoupling.runner.progress import Meter
 from blockcoupling.runner.session import Session
 
 ATTEMPTS = 3
@@ -22,185 +21,150 @@ LONGEST_BATCH = 2.0
 BATCHES_AHEAD_PER_WORKER = 100
 BYTES_AHEAD = 64 << 20
 
+# Given the seconds that a job has taken and has left, workers outside this process if they pay.
+Offer = Callable[[float, float], Workers | None]
+
 
 class Dispatch:
-    """Each shard from `_next` to `_frontier - 1` is in one of `_again`, `_flying` and `_ready`."""
+    """Each shard from `_next` on is in one of `_waiting`, `_flying` and `_ready`."""
 
-    def __init__(self, job: Job, session: Session, placement: Placement) -> None:
-        self._job = job
-        self._session = session
-        self._placement = placement
-        self._meter = Meter(job)
-        self._mailbox = Mailbox()
-        self._pool: Pool | None = None
-        self._next = self._frontier = 0
-        self._end = job.shards
-        self._again: list[tuple[int, int]] = []
-        self._flying: dict[int, Batch] = {}
-        self._ready: dict[int, Finished | Exception] = {}
-        self._ready_bytes = 0
+    def __init__(self, job: Job, session: Session, here: Threads, elsewhere: Offer | None) -> None:
+        self._job, self._session, self._here, self._elsewhere = job, session, here, elsewhere
+        self._packed_work = remote.packed(job.work) if elsewhere else b""
+        self._workers: Workers = here
+        self._stored = session.stored(job)
+        self._row = next(self._stored, None)
+        self._waiting = [(0, job.shards)]
+        self._flying: dict[Future[Batch], tuple[range, bool]] = {}
+        self._ready: dict[int, Batch] = {}
         self._failures: Counter[int] = Counter()
-        self._stored = session.stored_after(job, 0)
-        self._size = 1
-        self._shard_seconds = 0.0
-        self._began = self._last_reply = time.monotonic()
+        self._next = self._ready_bytes = self._reused = self._computed = 0
+        self._size = 1  # shards in the next batch
+        self._window = job.shards + 1  # batches that may be in flight, as far as losses go
+        self._began = time.monotonic()
 
     def results(self) -> Iterator[Any]:
         try:
             while self._next < self._job.shards:
                 self._fill()
-                self._session.tick(self._meter)
                 self._collect()
-                while self._next in self._ready:
-                    self._fill()
-                    yield from self._take()
-            self._session.tick(self._meter)
+                if batch := self._ready.pop(self._next, None):
+                    yield from self._take(batch)
         finally:
-            self._mailbox.closed = True
-            if self._pool and self._placement.is_here(self._pool):
-                self._placement.ran_here(self._job, time.monotonic() - self._began)
+            if self._workers is self._here:  # the others have passed their calls on
+                for future in self._flying:
+                    future.cancel()
 
-    def _take(self) -> list[Any]:
+    def _take(self, batch: Batch) -> list[Any]:
         # A failure waits for its turn too: a consumer that stops before it sees the same thing
         # with any number of workers.
-        finished = self._ready.pop(self._next)
-        if isinstance(finished, Exception):
-            raise finished
-        results: list[Any] = json.loads(finished.results)
-        if len(results) != finished.stop - finished.start:
+        if batch.start == batch.stop and batch.error:
+            raise batch.error
+        results: list[Any] = json.loads(batch.results)
+        if len(results) != batch.stop - batch.start:
             raise RunError(f"{self._job.label}: a reply holds the wrong number of results")
-        results = results[self._next - finished.start :]
-        self._ready_bytes -= len(finished.results)
-        self._next = finished.stop
-        self._session.tick(self._meter)
-        return results
+        skipped, self._next = self._next - batch.start, batch.stop
+        self._ready_bytes -= len(batch.results)
+        return results[skipped:]
 
     def _fill(self) -> None:
         """Keep every worker busy, with one more batch waiting behind it."""
-        while True:
-            if self._again and self._again[0][0] < self._end:
-                if not self._has_room():
-                    return
-                start, stop = heapq.heappop(self._again)
-                if (cut := self._submit(start, stop)) < stop:
-                    heapq.heappush(self._again, (cut, stop))
-            elif self._frontier >= self._end or self._too_far_ahead():
+        while self._waiting:
+            start, stop = self._waiting[0]
+            is_far = len(self._ready) > BATCHES_AHEAD_PER_WORKER * self._workers.width
+            if start > self._next and (is_far or self._ready_bytes > BYTES_AHEAD):
                 return
-            elif self._stored and self._stored.start <= self._frontier:
-                self._replay(self._stored)
-            elif self._has_room():
-                stop = self._stored.start if self._stored else self._end
-                self._frontier = self._submit(self._frontier, stop)
+            row = self._row if stop == self._job.shards else None  # retries lie before it
+            if row and row.start <= start:
+                reached = self._replay(row, start)
+            elif self._has_room(start):
+                reached = self._submit(start, row.start if row else stop)
             else:
                 return
+            heapq.heappop(self._waiting)
+            if reached < stop:
+                heapq.heappush(self._waiting, (reached, stop))
 
-    def _too_far_ahead(self) -> bool:
-        width = self._pool.width if self._pool else 1
-        held = len(self._ready) + len(self._again)
-        return held > BATCHES_AHEAD_PER_WORKER * width or self._ready_bytes > BYTES_AHEAD
+    def _replay(self, row: Batch, start: int) -> int:
+        self._row = next(self._stored, None)
+        if row.stop > start:
+            self._hold(start, row)
+            self._reused += row.stop - start
+            self._session.count_reuse(row, row.stop - start)
+        if not self._computed:
+            self._began = time.monotonic()
+        return max(start, row.stop)
 
-    def _has_room(self) -> bool:
-        if self._pool is None:
-            if self._next in self._ready:
-                return False
-            self._pool = self._placement.first_pool(self._job)
-            self._began = self._last_reply = time.monotonic()
-        if self._placement.is_here(self._pool):
-            wider = self._wider_pool()
-            if wider is None:
-                # Work in this process may share caches with the consumer, so they take turns.
-                return not self._flying and self._next not in self._ready
-            self._pool = wider
-        return len(self._flying) < 2 * self._pool.width
-
-    def _wider_pool(self) -> Pool | None:
-        now = time.monotonic()
-        shard_seconds = self._shard_seconds
-        for batch in self._flying.values():
-            shard_seconds = max(
-                shard_seconds, (now - self._last_reply) / (batch.stop - batch.start)
-            )
-        left = self._meter.shards_left()
-        if left <= 1:
-            return None
-        return self._placement.wider_pool(now - self._began, shard_seconds * left)
+    def _has_room(self, start: int) -> bool:
+        if self._workers is self._here and self._elsewhere:
+            spent = time.monotonic() - self._began
+            left = spent * (self._job.shards - start - 1) / max(self._computed, 1)
+            self._workers = self._elsewhere(spent, left) or self._here
+        if self._workers is self._here and self._here.width == 1:
+            # Work in this process may share caches with the consumer, so they take turns.
+            return not self._flying and self._next not in self._ready
+        return len(self._flying) < min(2 * self._workers.width, self._window)
 
     def _batch_seconds(self) -> float:
         """Longer as the run ages: fewer messages and journal rows, and still little to lose."""
-        assert self._pool
         age = time.monotonic() - self._began
-        return min(max(self._pool.shortest_batch, age / 100), LONGEST_BATCH)
+        return min(max(self._workers.shortest_batch, age / 100), LONGEST_BATCH)
 
     def _submit(self, start: int, stop: int) -> int:
-        assert self._pool
+        job, workers = self._job, self._workers
         # Batches shrink towards the end, so that the workers finish together.
-        share = max(1, (self._job.shards - start) // (2 * self._pool.width))
-        stop = min(stop, start + min(self._size, share))
-        batch = self._flying[start] = Batch(self._job, start, stop, 2 * self._batch_seconds())
-        self._pool.submit(batch, self._mailbox)
-        return stop
+        share = max(1, (job.shards - start) // (2 * workers.width))
+        shards = range(start, min(stop, start + self._size, start + share))
+        request = (job.threads, shards, 2 * self._batch_seconds())
+        if workers is self._here:
+            future = workers.submit(perform, job.work, *request)
+        else:
+            future = workers.submit(
+                remote.perform_packed, remote.release(), self._packed_work, *request
+            )
+        self._flying[future] = shards, self._window == 1
+        return shards.stop
 
-    def _replay(self, stored: Finished) -> None:
-        self._hold(self._frontier, stored)
-        self._meter.resume(stored.stop - self._frontier)
-        self._session.reuse(stored, stored.stop - self._frontier)
-        self._frontier = stored.stop
-        self._stored = self._session.stored_after(self._job, self._frontier)
-
-    def _hold(self, start: int, finished: Finished) -> None:
-        self._ready[start] = finished
-        self._ready_bytes += len(finished.results)
+    def _hold(self, start: int, batch: Batch) -> None:
+        self._ready[start] = batch
+        self._ready_bytes += len(batch.results)
 
     def _collect(self) -> None:
-        if self._pool:
-            self._pool.watch()
-        try:
-            while True:
-                wait = self._next not in self._ready
-                self._accept(*self._mailbox.replies.get(wait, timeout=0.05))
-                if self._mailbox.replies.empty():
-                    return
-        except Empty:
-            return
+        done, _ = wait(self._flying, 0 if self._next in self._ready else 0.05, FIRST_COMPLETED)
+        self._workers.watch()
+        for future in done:
+            shards, is_alone = self._flying.pop(future)
+            try:
+                batch = future.result()
+            except WrongRelease:
+                raise
+            except Exception as loss:
+                # One death can lose many batches. Starting slowly finds any shard that caused it.
+                self._size = self._window = 1
+                error = RunError(self._workers.explain(loss)) if is_alone else None
+                batch = Batch(shards.start, shards.start, error=error)
+            self._accept(batch, shards)
+        rate = self._computed / (time.monotonic() - self._began + 1e-9)
+        self._session.report(self._job, self._reused + self._computed, rate)
 
-    def _accept(self, batch: Batch, reply: Reply) -> None:
-        if self._flying.get(batch.start) is not batch:
-            return  # reported twice
-        del self._flying[batch.start]
-        self._last_reply = time.monotonic()
-        finished = reply.finished
-        if count := finished.stop - finished.start:
-            self._session.record(self._job, finished)
-            self._hold(finished.start, finished)
-            self._meter.advance(count)
-            self._shard_seconds = max(finished.seconds / count, 1e-9)
-            fitting = int(self._batch_seconds() / self._shard_seconds)
-            self._size = max(1, min(fitting, 2 * self._size))
-            if finished.stop < batch.stop:
-                self._size = min(self._size, count)
-        if finished.stop < batch.stop:
-            self._retry(finished.stop, batch.stop, reply)
-
-    def _retry(self, start: int, stop: int, reply: Reply) -> None:
-        error = reply.error
-        if isinstance(error, WrongRelease):
-            raise error
-        if reply.lost and stop - start > 1:
-            # Halving finds the shard that kills its worker, if there is one.
-            middle = (start + stop) // 2
-            heapq.heappush(self._again, (middle, stop))
-            stop = middle
-        elif error is not None:
-            self._failures[start] += 1
-            if isinstance(error, InputError) or self._failures[start] >= ATTEMPTS:
-                self._ready[start] = self._final(start, error)
-                self._end = min(self._end, start)
-                return
-        heapq.heappush(self._again, (start, stop))
-
-    def _final(self, shard: int, error: Exception) -> Exception:
-        if isinstance(error, InputError):
-            return error
-        final = RunError(f"{self._job.label}: shard {shard} failed {ATTEMPTS} times: {error}")
-        final.__cause__ = error.__cause__
-        return final
+    def _accept(self, batch: Batch, shards: range) -> None:
+        if count := batch.stop - batch.start:
+            self._session.record(self._job, batch)
+            self._hold(batch.start, batch)
+            self._computed += count
+            self._window += 1
+            fitting = int(count * self._batch_seconds() / max(batch.seconds, 1e-9))
+            self._size = max(1, min(fitting, count if count < len(shards) else 2 * self._size))
+        shard, error = batch.stop, batch.error
+        if error and not isinstance(error, InputError):
+            self._failures[shard] += 1
+            error = None
+            if self._failures[shard] >= ATTEMPTS:
+                error = RunError(
+                    f"{self._job.label}: shard {shard} failed {ATTEMPTS} times: {batch.error}"
+                )
+                error.__cause__ = batch.error
+        if error:
+            self._ready[shard] = Batch(shard, shard, error=error)
+        elif shard < shards.stop:
+            heapq.heappush(self._waiting, (shard, shards.stop))

@@ -2,36 +2,59 @@
 
 import json
 import os
+import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Self
 
 from blockcoupling.errors import InputError
+from blockcoupling.machine import available_cores
 from blockcoupling.runner.batch import inside_shard
 from blockcoupling.runner.dispatch import Dispatch
-from blockcoupling.runner.folders import remove_cached
-from blockcoupling.runner.job import Format1Job, Job, Reuse
-from blockcoupling.runner.placement import Placement, available_cores
-from blockcoupling.runner.progress import display_for, say
+from blockcoupling.runner.executors import Threads, Workers
+from blockcoupling.runner.folders import folder_path, remove_cached
+from blockcoupling.runner.job import Format1Names, Job, Reuse
+from blockcoupling.runner.progress import Display
 from blockcoupling.runner.session import Session
 
 MOST_WORKERS = 4096
 PATIENCE = 60.0
+# Seconds of work left that repay starting the processes, and sending a new job to running ones.
+WORTH_STARTING = 1.0
+WORTH_SENDING = 0.1
 
 
 class Runner:
     """Runs jobs on this machine or a Dask cluster, and keeps their progress. For one thread.
 
-    workers: local workers; by default one for each core.
-    run_dir: where progress is kept; by default a cache folder, if the run lasts long enough.
-    scheduler: the address of a Dask scheduler, whose workers then replace the local ones.
-    progress: whether to show progress on standard error; by default only on a terminal.
-    announcements: whether `announce` prints.
-    trust_run_dir: also reuse work in `run_dir` that another user, machine or build did.
-    patience: seconds to wait for a silent scheduler, or for one without workers.
-    cache: whether to use the cache folder when there is no `run_dir`.
+    Parameters
+    ----------
+    workers : int, optional
+        Local workers; by default one for each core that this process may use.
+    run_dir : path, optional
+        Where progress is kept; by default a cache folder, if the run lasts long enough.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then replace the local ones.
+    progress : bool, optional
+        Whether to show progress on standard error; by default only on a terminal.
+    announcements : bool
+        Whether to say there how long a run will take.
+    trust_run_dir : bool
+        Also reuse work in `run_dir` that another user or machine did, or release 0.1.0.
+    patience : float
+        Seconds to wait for a silent scheduler, or for one without workers.
+    cache : bool
+        Whether to use the cache folder when there is no `run_dir`.
+
+    Examples
+    --------
+    >>> import blockcoupling as bc
+    >>> with bc.Runner(workers=2) as runner:
+    ...     print(runner, bc.verify(bc.colourings(8), runner=runner).verdict)
+    Runner(workers=2) certified
     """
 
     def __init__(
@@ -45,27 +68,41 @@ class Runner:
         patience: float = PATIENCE,
         cache: bool = True,
     ) -> None:
-        if workers is not None and workers not in range(1, MOST_WORKERS + 1):
+        workers = available_cores() if workers is None else workers
+        is_count = isinstance(workers, int | Integral) and not isinstance(workers, bool)
+        if not (is_count and 1 <= workers <= MOST_WORKERS):
             raise InputError(f"the number of workers must be 1 to {MOST_WORKERS}, not {workers!r}")
-        if not patience >= 0:
-            raise InputError(f"the patience must be at least 0 seconds, not {patience}")
-        if run_dir == "":
-            raise InputError("the name of the run folder is empty")
-        if scheduler is not None and not (scheduler := scheduler.strip()):
-            raise InputError("the scheduler's address is empty")
+        if not (isinstance(patience, float | Real) and patience >= 0):
+            raise InputError(f"the patience must be at least 0 seconds, not {patience!r}")
+        if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+            raise InputError(f"the scheduler must be an address, not {scheduler!r}")
+        flags = {
+            "progress": progress,
+            "announcements": announcements,
+            "trust_run_dir": trust_run_dir,
+            "cache": cache,
+        }
+        for name, flag in flags.items():
+            if not isinstance(flag, bool | None):
+                raise InputError(f"{name} must be True or False, not {flag!r}")
         if trust_run_dir and run_dir is None:
             raise InputError("--trust-run-dir needs --run-dir, to name the folder that you trust")
-        self.workers = available_cores() if workers is None else int(workers)
-        self._run_dir = None if run_dir is None else Path(os.path.expanduser(run_dir)).absolute()
-        self._progress = progress
-        self._announcements = announcements
-        self._trust = trust_run_dir
-        self._cache = cache
+        self.workers = int(workers)
         self._reuse = Reuse()
+        self._run_dir = None if run_dir is None else folder_path(run_dir).absolute()
+        self._scheduler, self._patience = scheduler, min(float(patience), 1e9)
+        self._display, self._announcements = Display(progress), announcements
+        self._trust, self._cache = trust_run_dir, cache
         self._session: Session | None = None
-        self._placement = Placement(self.workers, scheduler, patience, say)
+        self._began = time.monotonic()
+        self._started: list[Workers] = []
         self._spent_folders: list[Path] = []
-        weakref.finalize(self, _clean_up, self._placement, self._spent_folders)
+        weakref.finalize(self, _clean_up, self._started, self._spent_folders)
+
+    def __repr__(self) -> str:
+        where = f"scheduler={self._scheduler!r}" if self._scheduler else f"workers={self.workers}"
+        folder = f", run_dir={str(self._run_dir)!r}" if self._run_dir else ""
+        return f"Runner({where}{folder})"
 
     def __enter__(self) -> Self:
         return self
@@ -78,37 +115,38 @@ class Runner:
 
     def close(self) -> None:
         """Stop the workers, and remove the cache folders of the sessions that were completed."""
-        _clean_up(self._placement, self._spent_folders)
+        if self._session:
+            self._session.is_abandoned = True
+        _clean_up(self._started, self._spent_folders)
 
     @contextmanager
     def session(
-        self,
-        identity: str,
-        description: str,
-        format_1: Callable[[Job], Format1Job | None] | None = None,
+        self, identity: str, description: str, format_1: Format1Names | None = None
     ) -> Iterator[None]:
-        """Group the jobs of one command; a nested session joins the outer one.
+        """Group the jobs of one command. A nested session adds only its `format_1` to the outer.
 
-        Work is reused only under the same `identity`. `description` is shown by `status`.
+        `identity` names the cache folder, and `status` shows `description`.
         """
         if self._session is not None:
-            yield
+            with self._session.naming(format_1):
+                yield
             return
-        display = display_for(self._progress)
-        session = Session(identity, description, display, self._run_dir, self._trust, self._cache)
-        self._session = session
-        state = "finished"
+        session = Session(
+            identity, description, self._display, self._run_dir, self._trust, self._cache
+        )
+        self._session, session.reuse, state = session, self._reuse, "finished"
         try:
-            yield
+            with session.naming(format_1):
+                yield
         except GeneratorExit:  # a consumer that stops early has what it wanted
             raise
         except BaseException as failure:
             state = "interrupted" if isinstance(failure, KeyboardInterrupt) else "failed"
-            self._placement.close()
             self._spent_folders.clear()  # this session may have taken one of them up again
+            self.close()
             raise
         finally:
-            self._reuse, self._session = self.reuse, None
+            self._session, self._reuse = None, session.reuse
             if spent := session.close(state):
                 self._spent_folders.append(spent)
 
@@ -117,20 +155,21 @@ class Runner:
 
         An `InputError` from the work passes through; a shard that keeps failing gives `RunError`.
         """
-        if inside_shard():  # the outer job already has the workers and the journal
-            for shard in range(job.shards):
-                yield json.loads(json.dumps(job.work(shard)))
+        if inside_shard.get():  # the outer job already has the workers and the journal
+            yield from (json.loads(json.dumps(job.work(shard))) for shard in range(job.shards))
         elif self._session is None:
-            with self.session(json.dumps(job.key), job.label):
+            with self.session(job.digest.hex(), job.label):
                 yield from self.results(job)
         else:
-            yield from Dispatch(job, self._session, self._placement).results()
+            here = Threads(self.workers if job.threads else 1)
+            may_leave = self._scheduler or here.width < min(self.workers, job.shards)
+            elsewhere = self._offer if may_leave else None
+            yield from Dispatch(job, self._session, here, elsewhere).results()
 
     @property
     def reuse(self) -> Reuse:
         """Running totals of the shards that came from a journal."""
-        now = self._session.reused if self._session else Reuse()
-        return Reuse(self._reuse.shards + now.shards, self._reuse.on_trust + now.on_trust)
+        return self._session.reuse if self._session else self._reuse
 
     def note(self, text: str) -> None:
         """Show `text`, such as the current bracket, in the progress and the status."""
@@ -140,10 +179,28 @@ class Runner:
     def announce(self, text: str) -> None:
         """Tell the user of a command something, on standard error."""
         if self._announcements:
-            (self._session.display.say if self._session else say)(text)
+            self._display.say(text)
+
+    def _offer(self, spent: float, left: float) -> Workers | None:
+        # Many jobs of middling length repay the processes together.
+        is_long = self._started or time.monotonic() - self._began > 2 * WORTH_STARTING
+        worth = WORTH_SENDING if is_long else WORTH_STARTING
+        # An early estimate is mostly set-up, and many jobs are stopped after their first shards.
+        if self._scheduler is None and (spent < worth / 5 or left < worth):
+            return None
+        if self._scheduler and not self._started:
+            from blockcoupling.runner.cluster import Cluster
+
+            self._started.append(Cluster(self._scheduler.strip(), self._patience))
+        elif not self._started:
+            from blockcoupling.runner.processes import Processes
+
+            self._started.append(Processes(self.workers))
+        return self._started[0]
 
 
-def _clean_up(placement: Placement, spent_folders: list[Path]) -> None:
-    placement.close()
+def _clean_up(started: list[Workers], spent_folders: list[Path]) -> None:
+    while started:
+        started.pop().shutdown()
     while spent_folders:
         remove_cached(spent_folders.pop())

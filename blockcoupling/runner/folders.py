@@ -1,77 +1,56 @@
 """Run folders: their lock, and the cache that holds those which the user did not name."""
 
-import fcntl
+import errno
 import os
 import shutil
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+
+from platformdirs.unix import Unix
+
+from blockcoupling.errors import InputError
 
 LOCK = "run.lock"
 STATE = "run-state.json"
-# The number is the format. A later format takes another name and leaves this file alone.
-JOURNAL = "journal-1.sqlite"
+# The number is the format. A later format takes another name and leaves these files alone.
+JOURNAL = "journal-2.sqlite"
+JOURNAL_1 = "journal-1.sqlite"
 
+USER = Unix("blockcoupling")
+LEASE_SECONDS = 10.0
 KEEP_SECONDS = 90 * 86_400
 KEEP_BYTES = 8 << 30
 
 
-class FolderInUse(OSError):
-    """Another run holds the lock."""
+def folder_path(name: object) -> Path:
+    if not isinstance(name, str | os.PathLike) or name == "" or "\0" in os.fsdecode(name):
+        raise InputError(f"a run folder must be given by its name, not {name!r}")
+    return Path(os.path.expanduser(os.fsdecode(name)))
 
 
-class RunFolder:
-    """A folder that this process has locked. The system frees the lock however the process ends."""
+def locked(folder: Path, wait: float = 0.0) -> AbstractContextManager[object]:
+    """Lock the folder now, and until the context ends. `TimeoutError` if another run has it."""
+    import filelock
 
-    def __init__(self, path: Path, wait: float = 0.0) -> None:
-        self.path = path
-        path.mkdir(parents=True, exist_ok=True)
-        for name in (LOCK, STATE, JOURNAL):
-            if (path / name).is_symlink():  # someone else's folder could aim it at any file
-                raise OSError(f"{name} is a symbolic link")
-        self._lock = (path / LOCK).open("ab")
-        try:
-            self._acquire(time.monotonic() + wait)
-        except BaseException:
-            self._lock.close()
+    for name in (LOCK, STATE, JOURNAL, JOURNAL_1):
+        if (folder / name).is_symlink():  # someone else's folder could aim it at any file
+            raise OSError(f"{name} is a symbolic link")
+    try:
+        lock = filelock.FileLock(folder / LOCK, fallback_to_soft=False, thread_local=False)
+        return lock.acquire(wait)
+    except OSError as error:
+        if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP):
             raise
-
-    def _acquire(self, deadline: float) -> None:
-        while not _try_lock(self._lock.fileno(), fcntl.LOCK_EX):
-            if time.monotonic() >= deadline:
-                raise FolderInUse("another run is using it")
-            time.sleep(0.02)
-        if not os.fstat(self._lock.fileno()).st_nlink:
-            raise FolderInUse("another run has just removed it")
-
-    def release(self) -> None:
-        self._lock.close()
-
-
-def _try_lock(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def is_in_use(path: Path) -> bool:
-    try:
-        with (path / LOCK).open("rb") as lock:
-            return not _try_lock(lock.fileno(), fcntl.LOCK_SH)
-    except OSError:
-        return False
-
-
-def user_folder(variable: str, default: str) -> Path:
-    """Our folder under one of the XDG base directories, whose relative values do not count."""
-    base = os.environ.get(variable, "")
-    return Path(base if os.path.isabs(base) else os.path.expanduser(default), "blockcoupling")
+    # Without flock. A run that was killed on another machine is known only by its silence.
+    lease = filelock.SoftFileLease(
+        folder / "run.lease", lease_duration=LEASE_SECONDS, thread_local=False
+    )
+    return lease.acquire(1.2 * LEASE_SECONDS if wait else 0)
 
 
 def cache_root() -> Path:
-    return user_folder("XDG_CACHE_HOME", "~/.cache") / "runs"
+    return USER.user_cache_path / "runs"
 
 
 def cached_folders(name: str = "") -> list[Path]:
@@ -81,22 +60,19 @@ def cached_folders(name: str = "") -> list[Path]:
         return []
 
 
-def claim_cached(name: str) -> RunFolder:
+def claim_cached(name: str) -> tuple[Path, AbstractContextManager[object]]:
     """The folder that an earlier run left, or else a new one beside those that are in use."""
-    for path in cached_folders(name):
-        with suppress(FolderInUse, FileNotFoundError):
-            return RunFolder(path, wait=0.05)
-    for number in range(1, 1000):
-        with suppress(FolderInUse):
-            return RunFolder(cache_root() / f"{name}-{number}")
-    raise FolderInUse("too many runs of this problem at once")
+    new = (cache_root() / f"{name}-{number}" for number in range(1, 1000))
+    for path in [*cached_folders(name), *new]:
+        with suppress(TimeoutError, FileNotFoundError):
+            if not (path / JOURNAL_1).exists():
+                return path, locked(path, wait=0.05)
+    raise OSError("too many runs of this problem at once")
 
 
 def remove_cached(path: Path) -> None:
-    with suppress(OSError):
-        folder = RunFolder(path)
+    with suppress(OSError), locked(path):
         shutil.rmtree(path, ignore_errors=True)
-        folder.release()
 
 
 def prune_cache() -> None:
@@ -104,10 +80,11 @@ def prune_cache() -> None:
     folders = []
     for path in cached_folders():
         with suppress(OSError):
-            if not is_in_use(path):
+            if not (path / JOURNAL_1).exists():
                 files = [file.stat() for file in path.iterdir()]
                 touched = max((file.st_mtime for file in files), default=time.time())
-                folders.append((touched, sum(file.st_size for file in files), path))
+                with locked(path):
+                    folders.append((touched, sum(file.st_size for file in files), path))
     newer_bytes = 0
     for touched, size, path in sorted(folders, reverse=True):
         if time.time() - touched > KEEP_SECONDS or newer_bytes > KEEP_BYTES:

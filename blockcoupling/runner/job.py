@@ -1,7 +1,10 @@
 """A piece of work, cut into shards."""
 
+import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 
@@ -10,10 +13,9 @@ class Job:
     """The calls `work(0)` to `work(shards - 1)`, which cover `cases` cases in about equal parts.
 
     `key` is a JSON value with all that the results depend on: the method's name, its revision and
-    the task's mathematics. `work` is picklable and deterministic, and returns JSON values. It is
-    pickled before its first call, and each worker process keeps one copy while the job lasts.
-    Set `threads` if it runs in C without the GIL and shares big tables; it must then lock its
-    own set-up.
+    the task's mathematics. `work` is picklable and deterministic, and returns JSON values. Each
+    worker process keeps one copy of it, and fills its cached properties anew. Set `threads` if it
+    runs in C without the GIL and shares big tables; it must then lock its own set-up.
     """
 
     label: str
@@ -22,6 +24,10 @@ class Job:
     shards: int
     cases: int
     threads: bool = False
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha256(json.dumps([self.key, self.shards]).encode()).digest()
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,9 @@ class Format1Job:
     function: str
     spec: str
     upgrade: Callable[[Any], Any] = lambda result: result
+
+
+Format1Names = Callable[[Job], Format1Job | None]
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,25 @@
 """Finished shards in SQLite. Nothing in the file is believed without its checksum and seal."""
 
 import hashlib
-import json
+import hmac
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from blockcoupling.runner.batch import Finished
-from blockcoupling.runner.job import Job
-from blockcoupling.runner.release import release
-from blockcoupling.runner.seal import Seal
+from blockcoupling.runner.batch import Batch
+
+T = TypeVar("T")
 
 SCHEMA = [
-    "CREATE TABLE batches (run, job, start, stop, seconds, checksum, seal, results)",
-    "CREATE INDEX batches_in_order ON batches (run, job, stop)",
+    b"CREATE TABLE batches (run, job, start, stop, seconds, checksum, seal, results)",
+    b"CREATE INDEX batches_in_order ON batches (run, job, stop)",
 ]
 INSERT = "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 # The machine's trouble, not the file's: the rows may be fine, so they are left alone.
 NOT_DAMAGE = {
-    sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
     sqlite3.SQLITE_IOERR,
@@ -30,123 +29,114 @@ NOT_DAMAGE = {
 FAILURES = (sqlite3.Error, UnicodeDecodeError)
 
 
+@dataclass
 class Journal:
-    """The rows of one run. Once it is open, a failure costs recomputation and never the run."""
+    """The rows in a locked folder. Once it is open, a failure costs time and never the run."""
 
-    def __init__(self, path: Path, run: str, trust: bool, warn: Callable[[str], None]) -> None:
-        self._path = path
-        self._run = run.encode()
-        self._trust = trust
-        self._warn = warn
-        self._seal = Seal(warn)
-        self._last_key: tuple[Job, bytes] | None = None
+    path: Path
+    run: bytes
+    secret: bytes
+    trust: bool
+    warn: Callable[[str], None]
+
+    mode = "rwc"
+    author = "another user or machine"
+
+    def __post_init__(self) -> None:
+        self._database: sqlite3.Connection | None = None
+        jobs = self._query("SELECT run, job, count(*) FROM batches GROUP BY run, job ORDER BY 3")
+        # A job's rows stay under the run that began it, and serve every run.
+        self.runs = {job: run for run, job, _ in jobs}
+        self.unasked = {job for run, job, _ in jobs if run == self.run}
+        [(self.seconds,)] = self._query(
+            "SELECT total(seconds) FROM batches WHERE run = ?", self.run
+        )
+
+    def record(self, job: bytes, batch: Batch) -> None:
+        head = (self.runs.setdefault(job, self.run), job, batch.start, batch.stop, batch.seconds)
+        checksum = _checksum(head, batch.results)
+        row = (*head, checksum, hmac.digest(self.secret, checksum, "sha256"), batch.results)
         try:
-            try:
-                self._database = _connect(path)
-                self.earlier_seconds = self._stored_seconds()
-            except FAILURES as error:
-                if not _is_damage(error):
-                    raise
-                self._rebuild()
-                self.earlier_seconds = self._stored_seconds()
-        except FAILURES as error:
-            raise OSError(str(error)) from error
+            self._query(INSERT, *row)
+        except OSError as error:
+            self.warn(f"cannot keep progress in {self.path} ({error}); the run goes on")
 
-    def record(self, job: Job, finished: Finished) -> None:
-        head = (self._run, self._key(job), finished.start, finished.stop, finished.seconds)
-        checksum = _checksum(head, finished.results)
+    def rows(self, job: bytes) -> Iterator[Batch]:
+        """The usable rows, each reaching further than the last."""
+        self.unasked.discard(job)
+        shard = 0
         try:
-            row = (*head, checksum, self._seal.of(checksum), finished.results)
-            self._database.execute(INSERT, row)
-        except FAILURES as error:
-            self._recover(error)
-
-    def stored_after(self, job: Job, shard: int) -> Finished | None:
-        """The earliest usable row that reaches past the first `shard` shards."""
-        for _ in range(2):
-            try:
-                return self._first_usable(self._key(job), shard)
-            except FAILURES as error:
-                self._recover(error)
-        return None
+            while job in self.runs and (row := self._attempt(self._row_after, job, shard)):
+                yield row
+                shard = row.stop
+        except OSError as error:
+            self.warn(f"cannot read {self.path} ({error}); its shards are recomputed")
 
     def close(self) -> None:
-        with suppress(*FAILURES):
-            self._database.close()
+        database, self._database = self._database, None
+        if database:
+            with suppress(*FAILURES):
+                database.close()
 
-    def _key(self, job: Job) -> bytes:
-        if self._last_key is None or self._last_key[0] is not job:
-            definition = ascii((release(), job.shards, json.dumps(job.key)))
-            self._last_key = (job, hashlib.sha256(definition.encode()).digest())
-        return self._last_key[1]
-
-    def _stored_seconds(self) -> float:
-        query = "SELECT total(seconds) FROM batches WHERE run = ?"
-        return float(self._database.execute(query, [self._run]).fetchone()[0] or 0)
-
-    def _first_usable(self, key: bytes, shard: int) -> Finished | None:
-        query = (
-            "SELECT start, stop, seconds, checksum, seal, results FROM batches "
-            "WHERE run = ? AND job = ? AND stop > ? ORDER BY stop"
-        )
+    def _row_after(self, database: sqlite3.Connection, job: bytes, shard: int) -> Batch | None:
+        query = "SELECT * FROM batches WHERE run = ? AND job = ? AND stop > ? ORDER BY stop"
         usable, complaints = None, set()
-        with closing(self._database.execute(query, (self._run, key, shard))) as rows:
-            for start, stop, seconds, checksum, seal, results in rows:
-                head = (self._run, key, start, stop, seconds)
+        with closing(database.execute(query, (self.runs[job], job, shard))) as rows:
+            for run, _, start, stop, seconds, checksum, seal, results in rows:
+                head = (run, job, start, stop, seconds)
                 if not isinstance(results, bytes) or checksum != _checksum(head, results):
-                    complaints.add(f"{self._path} has damaged rows; their shards are recomputed")
-                elif seal != self._seal.of(checksum) and not self._trust:
+                    complaints.add(f"{self.path} has damaged rows; their shards are recomputed")
+                    continue
+                is_foreign = seal != hmac.digest(self.secret, checksum, "sha256")
+                if is_foreign and not self.trust:
                     complaints.add(
-                        f"{self._path.parent} holds work by another user, machine or build; "
-                        "it is recomputed unless you pass --trust-run-dir"
+                        f"{self.path.parent} holds work by {self.author}; "
+                        "it is used only if you pass --trust-run-dir"
                     )
                 elif stop > shard:  # a damaged index can answer with any row
-                    usable = Finished(
-                        start, stop, results, seconds, seal != self._seal.of(checksum)
-                    )
+                    usable = Batch(start, stop, results, seconds, on_trust=is_foreign)
                     break
         if usable is None or usable.start > shard:
             for complaint in complaints:
-                self._warn(complaint)
+                self.warn(complaint)
         return usable
 
-    def _recover(self, error: Exception) -> None:
-        try:
-            if not _is_damage(error):
-                raise error
-            self._rebuild()
-        except (*FAILURES, OSError) as failure:
-            self._warn(f"cannot keep progress in {self._path} ({failure}); the run goes on")
+    def _query(self, query: str, *values: object) -> Any:
+        return self._attempt(lambda database: database.execute(query, values).fetchall())
 
-    def _rebuild(self) -> None:
-        """Replace a damaged file by a new one with the rows that can still be read."""
-        self._warn(f"{self._path} is damaged; what cannot be read is recomputed")
-        if hasattr(self, "_database"):
-            self.close()
-        draft = self._path.with_suffix(".rebuilt")
+    def _attempt(self, action: Callable[..., T], *arguments: object) -> T:
+        try:
+            try:
+                self._database = self._database or connect(self.path, self.mode)
+                return action(self._database, *arguments)
+            except FAILURES as error:
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in NOT_DAMAGE:
+                    raise
+                self.warn(f"{self.path} is damaged; what cannot be read is recomputed")
+                self.close()
+                self._database = self._rebuilt()
+                return action(self._database, *arguments)
+        except FAILURES as error:
+            raise OSError(str(error)) from error
+
+    def _rebuilt(self) -> sqlite3.Connection:
+        draft = self.path.with_suffix(".rebuilt")
         _remove(draft)
-        with closing(_connect(draft)) as database:
-            database.execute("BEGIN")
-            database.executemany(INSERT, _readable_rows(self._path))
-            database.execute("COMMIT")
-        _remove(self._path)
-        draft.replace(self._path)
-        self._database = _connect(self._path)
+        salvage(self.path, draft).close()
+        _remove(self.path)
+        return connect(draft.replace(self.path), self.mode)
 
 
 def _checksum(head: tuple[object, ...], results: bytes) -> bytes:
     return hashlib.sha256(ascii(head).encode() + results).digest()
 
 
-def _is_damage(error: Exception) -> bool:
-    if isinstance(error, sqlite3.ProgrammingError):  # closed by a rebuild that failed
-        return False
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF not in NOT_DAMAGE
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+def _open(path: Path | None, mode: str) -> sqlite3.Connection:
+    # Network disks may lack SQLite's locks, and the shared memory that exclusive mode avoids.
+    name = f"{path.as_uri()}?mode={mode}&vfs=unix-none" if path else ""
+    database = sqlite3.connect(name, isolation_level=None, check_same_thread=False, uri=True)
     database.text_factory = bytes
+    database.execute("PRAGMA locking_mode = EXCLUSIVE")
     return database
 
 
@@ -154,16 +144,14 @@ def _schema(database: sqlite3.Connection) -> list[bytes]:
     return [sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")]
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    database = _open(path)
+def connect(path: Path | None, mode: str) -> sqlite3.Connection:
+    """Open a journal, or without a path make a temporary one."""
+    database = _open(path, mode)
     try:
-        # In exclusive mode the write-ahead log needs no shared memory, which network disks lack.
-        database.execute("PRAGMA locking_mode = EXCLUSIVE")
-        database.execute("PRAGMA journal_mode = WAL")
-        database.execute("PRAGMA synchronous = NORMAL")
-        if not (schema := _schema(database)):
-            database.executescript(f"BEGIN; {'; '.join(SCHEMA)}; COMMIT")
-        elif schema != [statement.encode() for statement in SCHEMA]:
+        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        if not _schema(database):
+            database.executescript(f"BEGIN; {b'; '.join(SCHEMA).decode()}; COMMIT")
+        if _schema(database) != SCHEMA:
             raise sqlite3.DatabaseError("unknown schema")  # views and triggers are never run
     except BaseException:
         database.close()
@@ -171,16 +159,21 @@ def _connect(path: Path) -> sqlite3.Connection:
     return database
 
 
+def salvage(damaged: Path, new: Path | None) -> sqlite3.Connection:
+    """A new journal with the rows before the first damaged page, and those after the last."""
+    database = connect(new, "rwc")
+    database.execute("BEGIN")
+    database.executemany(INSERT, _readable_rows(damaged))
+    database.execute("COMMIT")
+    return database
+
+
 def _readable_rows(path: Path) -> Iterator[Any]:
-    """The rows before the first damaged page, and those after the last."""
-    with closing(_open(path)) as database:
-        last = 0
-        for order in ("ASC", "DESC"):
-            with suppress(*FAILURES):
-                database.execute("PRAGMA locking_mode = EXCLUSIVE")
-                database.execute("PRAGMA writable_schema = ON")  # reads a truncated file too
-                if SCHEMA[0].encode() not in _schema(database):
-                    return
+    last = 0
+    for order in ("ASC", "DESC"):
+        with suppress(*FAILURES), closing(_open(path, "ro")) as database:
+            database.execute("PRAGMA writable_schema = ON")  # reads a truncated file too
+            if SCHEMA[0] in _schema(database):
                 query = f"SELECT rowid, * FROM batches WHERE rowid > ? ORDER BY rowid {order}"
                 for rowid, *row in database.execute(query, [last]):
                     last = rowid

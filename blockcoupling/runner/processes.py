@@ -1,107 +1,95 @@
-"""Worker processes on this machine.
+"""Worker processes on this machine, which never outlive or hold up the command."""
 
-Each has a connection of its own. In a pool with one shared queue, a worker that is killed half way
-through a reply leaves the reader waiting for ever.
-"""
-
+import multiprocessing.connection
+import multiprocessing.resource_tracker
 import os
 import signal
-import subprocess
 import sys
 import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+import loky
 
 from blockcoupling.errors import RunError
-from blockcoupling.runner.batch import Batch, Reply, described
-from blockcoupling.runner.pool import Threads
-from blockcoupling.runner.remote import packed, perform_packed
+from blockcoupling.runner.executors import Threads, Workers
 
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
+    "PYTHONSAFEPATH": "1",  # the current folder may be a stranger's
+    "PYTHONWARNINGS": "ignore:resource_tracker",  # it would report tidying up after a kill
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # big tables are no reason to replace a worker
+}
 
 
-class Processes(Threads):
-    """Each thread hands its batches to one process, and replaces that process if it dies."""
+class Processes(Workers):
+    """A loky executor. The death of one worker ends it, and the next call starts another."""
 
     def __init__(self, width: int) -> None:
-        super().__init__(width)
-        self._children: dict[int, _Child] = {}
-        self._changing = threading.Lock()
+        self.width = width
+        self._pool: Future[Any] | None = None
+        self._workers: list[Any] = []
 
-    def close(self) -> None:
-        with self._changing:
-            super().close()
-            while self._children:
-                self._children.popitem()[1].stop()
-
-    def _perform(self, batch: Batch) -> Reply:
-        thread = threading.get_ident()
-        with self._changing:
-            if self._closed:
-                raise RunError("the workers were stopped")
-            if thread not in self._children:
-                self._children[thread] = _Child()
-            child = self._children[thread]
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        self._pool = self._pool or Threads().submit(self._start)  # where Ctrl-C cannot cut in
+        future: Future[Any] = Future()
         try:
-            child.connection.send(packed(batch))
-            answer: Reply | RunError = child.connection.recv()
-        except (EOFError, OSError):
-            with self._changing:
-                if self._children.pop(thread, None):
-                    child.stop()
-            raise RunError(f"its worker {child.cause_of_death()}") from None
-        if isinstance(answer, RunError):
-            raise answer
-        return answer
+            future = self._pool.result().submit(function, *args, **kwargs)
+        except loky.BrokenProcessPool as error:
+            future.set_exception(error)
+        except OSError as error:
+            raise RunError(f"cannot start {self.width} workers ({error}); try -j 1") from error
+        return future
 
+    def watch(self) -> None:
+        if multiprocessing.connection.wait([worker.sentinel for worker in self._workers], 0):
+            self.shutdown()
 
-class _Child:
-    def __init__(self) -> None:
-        self.connection, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env={**os.environ, **ONE_THREAD, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                # Ctrl-C then reaches only the driver, and one signal stops a worker's children too.
-                process_group=0,
+    def explain(self, error: Exception) -> str:
+        for code in {worker.exitcode for worker in self._workers} - {None, -signal.SIGKILL}:
+            return f"its worker died ({signal.strsignal(-code) if code < 0 else f'code {code}'})"
+        return "its worker died (Killed), perhaps for lack of memory (try a smaller -j)"
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        pool, self._pool = self._pool, None
+        if pool is None or pool.exception():
+            return
+        for worker in self._workers:
+            with suppress(ProcessLookupError):
+                if worker.is_alive():
+                    os.kill(worker.pid, signal.SIGKILL)
+        pool.result().shutdown(kill_workers=True)
+
+    def _start(self) -> Any:
+        # loky's own helper processes take their settings from ours, and not from its `env`.
+        settings = {**ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+        before = {name: os.environ[name] for name in settings if name in os.environ}
+        os.environ.update(settings)
+        try:
+            multiprocessing.resource_tracker.ensure_running()  # which resets the mask of signals
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # the workers inherit it
+            pool = loky.ProcessPoolExecutor(
+                self.width, initializer=_end_with, initargs=[os.getpid()]
             )
-
-    def stop(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.communicate()
-
-    def cause_of_death(self) -> str:
-        code = self._process.returncode
-        if code >= 0:
-            return f"exited with code {code}"
-        hint = ", perhaps for lack of memory (try a smaller -j)" if code == -signal.SIGKILL else ""
-        return f"died ({signal.strsignal(-code)}){hint}"
+            pool.submit(int)
+            self._workers = list(pool._processes.values())
+            # loky waits for the rest of a dead worker's reply while anyone could still write it.
+            pool._result_queue._writer.close()
+            return pool
+        finally:
+            for name in settings:
+                del os.environ[name]
+            os.environ.update(before)
 
 
-def _serve(connection: Connection) -> None:
-    os.set_inheritable(connection.fileno(), False)
-    threading.Thread(target=_die_with_driver, daemon=True).start()
-    with suppress(EOFError, OSError):
-        while True:
-            request = connection.recv()
-            answer: Reply | RunError
-            try:
-                answer = perform_packed(*request)
-            except Exception as error:
-                answer = error if isinstance(error, RunError) else described(error)
-            connection.send(answer)
-    _die_with_driver()
+def _end_with(driver: int) -> None:
+    def follow() -> None:
+        while os.getppid() == driver:
+            time.sleep(0.2)
+        os.killpg(0, signal.SIGKILL)
 
-
-def _die_with_driver() -> None:
-    # The driver never writes here, and the system closes the pipe however the driver ends.
-    os.read(0, 1)
-    os.killpg(os.getpid(), signal.SIGKILL)
-
-
-if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))
+    os.setpgid(0, 0)  # one signal then stops this worker's children too
+    threading.Thread(target=follow, daemon=True).start()

@@ -5,8 +5,10 @@ import json
 import os
 import signal
 import sys
+import threading
 import time
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
 from blockcoupling.errors import InputError, RunError
@@ -49,6 +51,23 @@ def misbehave(fault):
         sys.exit(0)
     if fault == "raise":
         raise ZeroDivisionError("toy trouble")
+
+
+@dataclass(frozen=True)
+class WithSetUp:
+    log: Path
+    ballast: bytes = b""
+
+    @cached_property
+    def tables(self):
+        with self.log.open("a") as log:
+            log.write(f"0 {os.getpid()}\n")
+        return threading.Lock()  # which cannot be pickled
+
+    def __call__(self, shard):
+        with self.tables:
+            time.sleep(0.01)
+            return shard
 
 
 def job(shards, threads=False, **toy):

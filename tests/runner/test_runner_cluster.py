@@ -8,7 +8,9 @@ import time
 import psutil
 import pytest
 from runner_harness import finish, interrupt, wait_until
-from runner_toys import begun, expected
+from runner_toys import begun, expected, job, run
+
+from blockcoupling.errors import RunError
 
 pytest.importorskip("distributed")
 
@@ -76,6 +78,13 @@ def test_a_worker_with_other_code_is_refused(machine, file, addition):
         code, output, messages = finish(process)
         assert (code, output) == (1, "") and "is refused: it has blockcoupling version" in messages
     assert begun(log) == []
+
+
+def test_another_version_of_dask_is_named(machine, monkeypatch):
+    _, address = machine.scheduler()
+    monkeypatch.setattr("distributed.__version__", "2020.1")
+    with pytest.raises(RunError, match=r"has Dask version 20.*, and this run has 2020\.1"):
+        run(job(3), scheduler=address)
 
 
 @pytest.mark.parametrize("listening", [False, True])

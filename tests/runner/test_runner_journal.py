@@ -1,5 +1,7 @@
 """Resuming: what is reused, what is recomputed, and what happens to the folder."""
 
+import errno
+import fcntl
 import json
 import os
 import random
@@ -7,6 +9,7 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 import pytest
@@ -15,7 +18,16 @@ from runner_toys import begun, expected, job, run
 
 from blockcoupling.cli.main import main
 from blockcoupling.errors import InputError
-from blockcoupling.runner import Runner, batch, cached_runs, folders, journal, run_state, session
+from blockcoupling.runner import (
+    Reuse,
+    Runner,
+    batch,
+    cached_runs,
+    folders,
+    journal,
+    run_state,
+    session,
+)
 
 
 class Kept:
@@ -65,15 +77,81 @@ def test_gaps_and_repeated_rows(kept, monkeypatch):
     assert kept.recomputed() == 0
 
 
-def test_other_work_in_the_folder_is_neither_used_nor_lost(kept, monkeypatch):
+def test_other_work_in_the_folder_is_neither_used_nor_lost(kept):
     assert run(job(200, offset=1), workers=1, run_dir=kept.folder) == expected(200, 1)
-    with Runner(1, kept.folder) as runner, runner.session("another problem", ""):
-        list(runner.results(kept.job))
-    assert len(begun(kept.log)) == 400
-    with monkeypatch.context() as patch:
-        patch.setattr(journal, "release", lambda: "99.0")
-        assert kept.recomputed(trust_run_dir=True) == 200
+    assert run(replace(kept.job, shards=100), workers=1, run_dir=kept.folder) == expected(
+        100, 0, 200
+    )
+    assert len(begun(kept.log)) == 300
     assert kept.recomputed() == 0
+
+
+def test_results_are_found_by_their_key_alone(kept):
+    renamed = replace(kept.job, label="renamed", work=None)
+    with Runner(1, kept.folder) as runner, runner.session("another identity", ""):
+        assert list(runner.results(renamed)) == expected(200, 0, 200)
+    assert runner.reuse == Reuse(shards=200, on_trust=0)
+
+
+def test_an_edited_comment_loses_nothing(machine):
+    toy = {"shards": 9, "log": machine.folder / "log"}
+    first = finish(machine.toy(toy, run_dir="run"))
+    edited = machine.other_release("errors.py", "# a comment\n")
+    assert finish(machine.toy(toy, {"package": edited}, run_dir="run")) == first
+    assert len(begun(toy["log"])) == 9
+
+
+def test_a_revised_method_is_named_and_its_old_work_kept(kept, capsys):
+    run(replace(kept.job, key=["revision 2", kept.job.key]), run_dir=kept.folder)
+    assert "computing 'toy' afresh" in capsys.readouterr().err
+    assert kept.recomputed() == 0
+
+
+def test_work_on_trust_is_counted_and_never_becomes_our_own(kept, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "me"))
+    with Runner(1, kept.folder, trust_run_dir=True) as runner:
+        for total in (200, 400):
+            list(runner.results(kept.job))
+            assert runner.reuse == Reuse(shards=total, on_trust=total)
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+@pytest.mark.parametrize("named", [True, False])
+def test_runs_resume_without_flock(prompt, machine, monkeypatch, capsys, code, named):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(fcntl, "flock", refuse)
+    monkeypatch.setattr(folders, "LEASE_SECONDS", 0.2)
+    toy, folder = job(9, log=machine.folder / "log"), machine.folder / "run" if named else None
+    with (
+        pytest.raises(KeyboardInterrupt),
+        Runner(1, folder) as runner,
+        runner.session("toy problem", ""),
+    ):
+        list(runner.results(toy))
+        assert (run_state(folder) if named else cached_runs()[0]).state == "running"
+        raise KeyboardInterrupt
+    assert run(toy, run_dir=folder) == expected(9)
+    assert len(begun(machine.folder / "log")) == 9
+    assert capsys.readouterr().err == "" and cached_runs() == []
+
+
+@pytest.mark.parametrize("host", ["this", "another"])
+def test_a_killed_run_frees_its_folder_without_flock(machine, host):
+    without_flock = (
+        "import errno, fcntl, socket, runner_toys as toys\n"
+        "def refuse(*_): raise OSError(errno.ENOSYS, 'no flock')\n"
+        "from blockcoupling.runner import folders\n"
+        "fcntl.flock, folders.LEASE_SECONDS = refuse, 0.6\n"
+        "if toys.sys.argv[1] == 'another': socket.gethostname = lambda: 'another'\n"
+        "toys.run(toys.job(int(toys.sys.argv[2]), sleep=0.01), workers=1, run_dir='run')"
+    )
+    process = machine.python("-c", without_flock, host, 10**5)
+    wait_until((machine.folder / "run" / folders.STATE).exists)
+    assert "another run is using it" in machine.python("-c", without_flock, "this", 1).stderr.read()
+    process.kill(), process.wait()
+    assert finish(machine.python("-c", without_flock, "this", 1))[0] == 0
 
 
 def test_someone_elses_work_is_used_only_when_trusted(kept, monkeypatch, tmp_path, capsys):
@@ -175,12 +253,12 @@ def test_a_disk_that_fills_up_costs_only_the_journal(machine):
 
 def test_the_journal_goes_on_when_there_is_room_again(tmp_path):
     warnings = []
-    kept = journal.Journal(tmp_path / "journal", "run", False, warnings.append)
-    toy, rows = job(3), [batch.Finished(n, n + 1, bytes(20_000), 1.0) for n in range(3)]
+    kept = journal.Journal(tmp_path / "journal", b"run", b"secret", False, warnings.append)
+    toy, rows = b"job", [batch.Batch(n, n + 1, bytes(20_000), 1.0) for n in range(3)]
     for row, pages in zip(rows, [100, 1, 100], strict=True):
         kept._database.execute(f"PRAGMA max_page_count = {pages}")
         kept.record(toy, row)
-    assert [kept.stored_after(toy, shard) for shard in (0, 1)] == [rows[0], rows[2]]
+    assert list(kept.rows(toy)) == [rows[0], rows[2]]
     assert len(warnings) == 1 and "disk is full" in warnings[0]
     kept.close()
 
@@ -270,7 +348,6 @@ def test_abandoned_runs_are_pruned(prompt, machine, monkeypatch):
         file.parent.mkdir(parents=True)
         file.write_bytes(bytes(1000))
         os.utime(file, (time.time() - days * 86_400,) * 2)
-    busy = folders.RunFolder(machine.cache / "busy")
-    run(job(3))
-    busy.release()
+    with folders.locked(machine.cache / "busy"):
+        run(job(3))
     assert sorted(path.name for path in machine.cache.iterdir()) == ["busy", "new", "recent"]

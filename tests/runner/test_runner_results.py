@@ -7,11 +7,11 @@ from itertools import islice
 
 import pytest
 from runner_harness import finish, interrupt, is_gone, wait_until
-from runner_toys import Refusal, begun, expected, job, nested, run
+from runner_toys import Refusal, WithSetUp, begun, expected, job, nested, run
 
 from blockcoupling.errors import InputError, RunError
-from blockcoupling.runner import Job, Runner, dispatch, placement
-from blockcoupling.runner.pool import Mailbox
+from blockcoupling.runner import Job, Runner, dispatch, driver
+from blockcoupling.runner.session import Session
 
 PLACES = pytest.mark.parametrize("workers, threads", [(1, False), (3, True), (2, False)])
 
@@ -20,7 +20,7 @@ PLACES = pytest.mark.parametrize("workers, threads", [(1, False), (3, True), (2,
 def eager(monkeypatch):
     """Use the workers from the first shard on."""
     for name in ("WORTH_STARTING", "WORTH_SENDING"):
-        monkeypatch.setattr(placement, name, 0)
+        monkeypatch.setattr(driver, name, 0)
 
 
 @PLACES
@@ -43,13 +43,66 @@ def test_a_long_job_moves_to_processes_which_end_with_the_runner(tmp_path):
     assert workers and all(map(is_gone, workers))
 
 
+def test_each_process_builds_its_set_up_once(eager, tmp_path):
+    work = WithSetUp(tmp_path / "log")
+    work(0)
+    assert run(Job("toy", "key", work, 100, 100), workers=2) == list(range(100))
+    builders = [pid for _, pid in begun(work.log)]
+    assert 1 < len(builders) == len(set(builders))
+
+
+def test_workers_stop_while_large_work_is_on_its_way(eager, tmp_path):
+    work = WithSetUp(tmp_path / "log", bytes(1 << 20))
+    environment = dict(os.environ)
+    with Runner(2) as runner:
+        assert next(runner.results(Job("toy", "key", work, 999, 999))) == 0
+    assert all(is_gone(pid) for _, pid in begun(work.log)) and os.environ == environment
+
+
+def test_workers_run_neither_the_script_nor_files_in_the_current_folder(machine):
+    for name in ("loky", "random", "multiprocessing"):
+        (machine.folder / f"{name}.py").write_text("open('imported', 'w')")
+    script = machine.folder / "scripts" / "unguarded.py"
+    script.parent.mkdir()
+    script.write_text(
+        "import runner_toys as toys\n"
+        "print(len(toys.run(toys.job(60, sleep=0.03, log='log'), workers=2)))"
+    )
+    assert finish(machine.python(script)) == (0, "60\n", "")
+    assert len({pid for _, pid in begun(machine.folder / "log")}) > 1
+    assert not (machine.folder / "imported").exists()
+
+
+@pytest.mark.parametrize(
+    "membership, files, cores",
+    [
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "250000 100000"}, 3),
+        ("0::/a/b", {"a/b/cpu.max": "50000 100000", "cpu.max": "800000 100000"}, 1),
+        ("3:cpu,cpuacct:/a", {"cpu,cpuacct/a/cpu.cfs_quota_us": "400000"}, 4),
+        ("3:cpu:/docker/hidden", {"cpu/cpu.cfs_quota_us": "200000"}, 2),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1"}, 64),
+    ],
+)
+def test_cpu_quotas_are_respected(tmp_path, monkeypatch, membership, files, cores):
+    for name, text in {**files, "membership": membership}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+        (tmp_path / name).with_name("cpu.cfs_period_us").write_text("100000\n")
+    monkeypatch.setattr("blockcoupling.machine._MEMBERSHIP", tmp_path / "membership")
+    monkeypatch.setattr("blockcoupling.machine._CGROUPS", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert Runner().workers == cores
+
+
 def test_a_short_run_loads_nothing_heavy_and_writes_nothing(machine):
     script = (
         "import sys, runner_toys as toys; toys.run(toys.job(20), workers=8); print(*sys.modules)"
     )
     _, modules, messages = finish(machine.python("-c", script))
     assert "blockcoupling.runner.dispatch" in modules.split()
-    assert not {"sqlite3", "tqdm", "subprocess", "distributed", "numpy"} & {*modules.split()}
+    assert not {"sqlite3", "tqdm", "subprocess", "distributed", "numpy", "loky", "filelock"} & {
+        *modules.split()
+    }
     assert messages == "" and not list(machine.folder.iterdir())
 
 
@@ -77,10 +130,11 @@ def test_workers_do_not_run_far_ahead_of_a_slow_shard(eager, tmp_path, monkeypat
     assert 5 < len(begun(log)) < 200
 
 
-def test_a_shard_reported_twice_counts_once(eager, monkeypatch, capsys):
-    deliver = Mailbox.deliver
-    monkeypatch.setattr(Mailbox, "deliver", lambda *message: [deliver(*message) for _ in "12"])
-    assert run(job(300), workers=2, progress=True) == expected(300)
+def test_a_shard_reported_twice_counts_once(eager, monkeypatch, capsys, tmp_path):
+    stored = Session.stored
+    assert run(job(300), workers=2, run_dir=tmp_path) == expected(300)
+    monkeypatch.setattr(Session, "stored", lambda *of: (row for row in stored(*of) for _ in "12"))
+    assert run(job(300), workers=2, run_dir=tmp_path, progress=True) == expected(300)
     assert "3,000 of 3,000 cases" in capsys.readouterr().err
 
 
@@ -191,6 +245,15 @@ def test_announcements_are_for_the_command_only(capsys):
         {"run_dir": ""},
         {"scheduler": " "},
         {"trust_run_dir": True},
+        {"trust_run_dir": "no", "run_dir": "run"},
+        {"workers": "2"},
+        {"workers": True},
+        {"patience": "60"},
+        {"patience": None},
+        {"run_dir": 3},
+        {"run_dir": "a\0b"},
+        {"scheduler": 8786},
+        {"progress": "yes"},
     ],
 )
 def test_bad_options_are_refused(options):
