@@ -10,13 +10,9 @@ from blockcoupling.runner.batch import Batch
 from blockcoupling.runner.job import Format1Job
 from blockcoupling.runner.journal import Journal, salvage
 
-# That release put its version and a hash of its source into the name of every job.
-RELEASE = "0.1.0+2d41f2f5d850"
-
-
-def digest(job: Format1Job, shards: int) -> bytes:
-    definition = (RELEASE, (job.module, job.function), shards, job.spec)
-    return hashlib.sha256(ascii(definition).encode()).digest()
+# A job's name held the version and a hash of the source: the release's own, or that of the
+# build just before it which wrote the kept sample of this format.
+RELEASES = ("0.1.0+2d41f2f5d850", "0.1.0+4da75eb014fd")
 
 
 class Journal1(Journal):
@@ -26,7 +22,12 @@ class Journal1(Journal):
     author = "release 0.1.0, whose seal cannot be verified"
 
     def upgraded_rows(self, job: Format1Job, shards: int) -> Iterator[Batch]:
-        for row in self.rows(digest(job, shards)):
+        names = [
+            ascii((release, (job.module, job.function), shards, job.spec)) for release in RELEASES
+        ]
+        digests = [hashlib.sha256(name.encode()).digest() for name in names]
+        digest = next((digest for digest in digests if digest in self.runs), digests[0])
+        for row in self.rows(digest):
             results = [job.upgrade(result) for result in json.loads(row.results)]
             yield replace(row, results=json.dumps(results).encode())
 
