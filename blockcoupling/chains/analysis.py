@@ -10,7 +10,14 @@ import numpy as np
 
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
-from blockcoupling.chains.spectrum import Gap, dirichlet_gap, gap_bracket, reciprocal, singular_gap
+from blockcoupling.chains.spectrum import (
+    Gap,
+    dirichlet_gap,
+    gap_bracket,
+    reciprocal,
+    singular_gap,
+    supported,
+)
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import Number, exact_text, rational
 from blockcoupling.tables import aligned
@@ -124,12 +131,10 @@ def _time_to_shrink(chain: Chain, logarithm: float, gap: float) -> float:
     if chain.rate:
         return logarithm * reciprocal(gap)
     steps = logarithm * reciprocal(-math.log1p(-gap)) if gap < 1 else 1
-    return math.ceil(steps) if steps < 1e300 else steps
+    return math.ceil(steps) if steps < 1e12 else steps
 
 
 def _mixing_bracket(chain: Chain, gap: Gap, epsilon: float, work: float) -> tuple[float, float]:
-    if not chain.irreducible or (not chain.rate and chain.periodic):
-        return math.inf, math.inf
     # Any eigenvalue `x` other than 1 keeps the distance at least `|x| ** t / 2`.
     lower = _time_to_shrink(chain, -math.log(2 * epsilon) * (1 - 1e-9), gap.upper)
     time, found = search_mixing_time(chain, epsilon, lower, work)
@@ -185,10 +190,10 @@ def analyse(chain: Chain, epsilon: Number = 0.25, *, work: float = DEFAULT_WORK)
         witness=_witness(chain),
         reversible=chain.reversible,
         continuous=chain.rate is not None,
-        spectral_gap=gap.value,
+        spectral_gap=supported(gap.lower, gap.upper),
         spectral_gap_lower=gap.lower,
         spectral_gap_upper=gap.upper,
-        relaxation_time=None if gap.value is None else reciprocal(gap.value),
+        relaxation_time=supported(reciprocal(gap.upper), reciprocal(gap.lower)),
         epsilon=epsilon,
         mixing_time=lower if lower == upper else None,
         mixing_time_lower=lower,

@@ -21,7 +21,9 @@ MAX_CHARACTERS = 10_000_000
 MAX_LINES = 500_000
 Graphlike: TypeAlias = nx.Graph | PathName | Iterable[Any]
 
-_NUMBER = re.compile(r"[-+]?[0-9]{1,18}([.,][0-9]{0,30}([eE][-+]?[0-9]{1,2})?)?")
+_NUMBER = re.compile(r"[-+]?\d{1,18}([.,]\d{0,30})?([eE][-+]\d{1,2})?")
+_MISSING = re.compile("NaN|nan|NA|N/A|n/a|NULL|null|None|-?inf")
+_SPREADSHEET_ERROR = re.compile(r'(?:^|[\s,;"])(#N/A|#(?:DIV/0|REF|VALUE|NUM|NULL|NAME)[!?])')
 _COLUMN_TITLE = re.compile(
     r"(source|src|target|tgt|dst|dest|destination|from|to|start|end|head|tail|parent|child|u|v|i|j"
     r"|(node|vertex|site|endpoint)[ _]?[12abuv]?)([ _]?(node|vertex|id))?",
@@ -60,6 +62,9 @@ def _rows(path: PathName) -> dict[int, list[str]]:
         raise InputError(
             f"{path} is past the limit of {MAX_CHARACTERS:,} characters and {MAX_LINES:,} lines"
         )
+    if cell := _SPREADSHEET_ERROR.search(text):
+        number = text.count("\n", 0, cell.start(1)) + 1
+        raise InputError(f"{path}, line {number}: {cell[1]} is a spreadsheet's error, not a value")
     rows, lines = {}, [_without_comment(line) for line in text.split("\n")]
     # In a file that has a tab in every row, commas belong to the names.
     tabbed = all(re.search(r"[^,;]\t[^,;]", line) for line in lines if line)
@@ -141,6 +146,10 @@ def read_edge_list(path: PathName) -> nx.Graph:
     labels: dict[str, Any] = _integers(names)
     if len(labels) == len(names):
         graph = nx.empty_graph(sorted(labels.values()))
+    elif labels and all(map(_MISSING.fullmatch, blanks := names.keys() - labels.keys())):
+        raise InputError(
+            f"{path}: the vertices are numbers, but for the missing value {min(blanks)}"
+        )
     else:
         spellings: dict[Decimal | str, str] = {}
         for name in names:

@@ -147,6 +147,8 @@ def search_mixing_time(
     chain: Chain, epsilon: float, at_least: float, work: float
 ) -> tuple[float, bool]:
     """The mixing time and `True`, or a lower bound and `False` if it would take too much work."""
+    if not chain.irreducible or chain.periodic:
+        return math.inf, True
     if 1 - chain.stationary.min() <= epsilon * _TIE:
         return 0, True
     expected = max(_stride(chain), at_least * (chain.rate or 1))

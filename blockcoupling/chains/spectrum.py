@@ -18,7 +18,8 @@ Operator = Callable[[Floats], Floats]
 
 _ALWAYS_DENSE = 150
 _ROUNDING = 1e-14
-_RESOLVED = 1e-7
+_TOLERANCE = 1e-11
+_SHARP, _BLURRED = 1e-7, 1e-3
 # Noise moves a Jordan block of size k by its k-th root, so two noisy answers can be about k times
 # nearer to each other than to the truth.
 _JORDAN = 1000
@@ -31,14 +32,22 @@ class Gap:
     lower: float
     upper: float
 
+    @classmethod
+    def near(cls, gap: float, error: float) -> "Gap":
+        return cls(max(0.0, gap - error), gap + error)
+
     @property
-    def value(self) -> float | None:
-        """The digits that the bracket supports, or `None` if they are too few."""
-        width = self.upper - self.lower
-        if not width <= 2 * _RESOLVED * self.lower:
-            return None
-        middle = self.lower + width / 2
-        return round(middle, math.floor(-math.log10(width))) if width else middle
+    def sharp(self) -> bool:
+        return self.upper - self.lower <= 2 * _SHARP * self.lower
+
+
+def supported(lower: float, upper: float) -> float | None:
+    """The digits that a bracket supports, or `None` if they are too few."""
+    if lower == upper:
+        return lower
+    if upper - lower > _BLURRED * lower:
+        return None
+    return round((lower + upper) / 2, math.floor(-math.log10(upper - lower)))
 
 
 _known: WeakKeyDictionary[Chain, Gap] = WeakKeyDictionary()
@@ -56,33 +65,27 @@ def _operators(chain: Chain) -> tuple[Operator, Operator]:
 
 def _averaged(chain: Chain) -> Operator:
     forward, backward = _operators(chain)
-    if chain.reversible and chain.system:
+    if chain.reversible and chain.log_stationary is None:
         return forward
     return lambda v: (forward(v) + backward(v)) / 2
-
-
-def _deflated(chain: Chain, operator: Operator, which: str) -> Operator:
-    """The operator with the eigenvalue of `root` moved to 0.
-
-    `which` is ARPACK's ranking: LA for a symmetric operator, else LM (modulus) or LR (real part).
-    But for LM, 1 is added to the others, since ARPACK's relative tolerance fails near 0.
-    """
-    root = np.sqrt(chain.stationary)[:, None]
-
-    def deflated(v: Floats) -> Floats:
-        v = v.reshape(len(root), -1)
-        along: Floats = root * (root.T @ v)
-        return operator(v) - along if which == "LM" else operator(v) + v - 2 * along
-
-    return deflated
 
 
 def _extreme(
     chain: Chain, operator: Operator, which: str, tolerance: float, noise: float = 0
 ) -> tuple[float, Floats]:
-    """The gap of the operator, and for a symmetric one the vector that attains it."""
-    n, deflated, random = len(chain), _deflated(chain, operator, which), np.random.default_rng(0)
+    """The gap of the operator, and for a symmetric one the vector that attains it.
+
+    `which` is ARPACK's ranking: LA for a symmetric operator, else LM (modulus) or LR (real part).
+    """
+    n, root, random = len(chain), np.sqrt(chain.stationary)[:, None], np.random.default_rng(0)
+    # Adding the identity keeps eigenvalues off 0, where ARPACK's relative tolerance fails.
     top = 1 if which == "LM" else 2
+
+    def deflated(v: Floats) -> Floats:
+        v = v.reshape(n, -1)
+        along: Floats = root * (root.T @ v)
+        return operator(v) - along if which == "LM" else operator(v) + v - 2 * along
+
     # A matrix from outside may have eigenvalues all round a circle, and Arnoldi can miss one.
     if n > (MAX_DENSE if which != "LA" and chain.system is None else _ALWAYS_DENSE):
         start = random.standard_normal(n)
@@ -105,10 +108,10 @@ def _extreme(
     return top - float((abs(values) if which == "LM" else values.real).max()), np.empty(0)
 
 
-def _refined(chain: Chain, operator: Operator, which: str, gap: float, error: float) -> Gap:
+def _refined(chain: Chain, operator: Operator, which: str, rough: Gap) -> Gap:
     """A small gap loses its digits when subtracted from 1, but not in `1 / (I - operator)`."""
-    rough, n = Gap(max(0.0, gap - error), gap + error), len(chain)
-    if rough.value is not None or rough.upper > 1e-3 or n > MAX_DENSE:
+    n = len(chain)
+    if rough.sharp or rough.upper > 1e-3 or n > MAX_DENSE:
         return rough
     announce(f"a small gap on {n:,} states", n**3 / (5 if which == "LA" else 1), 64 * n**2)
     root = np.sqrt(chain.stationary)
@@ -133,40 +136,39 @@ def _refined(chain: Chain, operator: Operator, which: str, gap: float, error: fl
         return float(decay.min())
 
     gap = slowest(0)
-    error = 1e-11 * abs(gap)
+    error = _TOLERANCE * abs(gap)
     if which != "LA":
         error += _JORDAN * abs(slowest(_ROUNDING) - gap)
-    fine = Gap(max(0.0, gap - error), gap + error)
+    fine = Gap.near(gap, error)
     return fine if rough.lower <= fine.lower <= fine.upper <= rough.upper else rough
 
 
 def _symmetric_gap(chain: Chain, operator: Operator) -> Gap:
     if len(chain) == 1:
         return Gap(1.0, 1.0)
-    error = 1e-11 if len(chain) > _ALWAYS_DENSE else _ROUNDING
+    error = _TOLERANCE if len(chain) > _ALWAYS_DENSE else _ROUNDING
     gap = _extreme(chain, operator, "LA", error)[0]
-    if error > max(_ROUNDING, _RESOLVED * gap):
+    if error > max(_ROUNDING, _SHARP * gap):
         gap, error = _extreme(chain, operator, "LA", _ROUNDING)[0], _ROUNDING
-    return _refined(chain, operator, "LA", gap, error)
+    return _refined(chain, operator, "LA", Gap.near(gap, error))
 
 
 def _complex_gap(chain: Chain) -> Gap:
     """Rounding can move these eigenvalues far, so the transpose is solved too, with noise."""
     (forward, backward), which = _operators(chain), "LR" if chain.rate else "LM"
-    gap = _extreme(chain, forward, which, 1e-11)[0]
-    again = _extreme(chain, backward, which, 1e-11, _ROUNDING)[0]
-    error = _JORDAN * abs(again - gap) + 1e-11
-    found = Gap(max(0.0, gap - error), gap + error)
+    gap = _extreme(chain, forward, which, _TOLERANCE)[0]
+    again = _extreme(chain, backward, which, _TOLERANCE, _ROUNDING)[0]
+    found = Gap.near(gap, _JORDAN * abs(again - gap) + _TOLERANCE)
     # Unless the chain can stay put, a slow eigenvalue may be far from 1, unseen by the inverse.
     if chain.system or chain.holding > 1e-3:
-        found = _refined(chain, forward, which, gap, error)
-    if found.value is not None:
+        found = _refined(chain, forward, which, found)
+    if found.sharp:
         return found
     if not chain.system:
         from blockcoupling.chains.exact_gap import exact_gap
 
         if exact := exact_gap(chain.matrix().toarray()):
-            return Gap(exact * (1 - 1e-10), exact * (1 + 1e-10))
+            return Gap.near(exact, 1e-10 * exact)
     sure = dirichlet_gap(chain) / chain.rate if chain.rate else singular_gap(chain)
     return Gap(max(found.lower, sure), min(found.upper, 2.0 if chain.rate else 1.0))
 
@@ -188,9 +190,9 @@ def spectral_gap(chain: Chain) -> float:
     Raises `InputError` where `analyse` can only bracket the gap.
     """
     gap = gap_bracket(chain)
-    if gap.value is None:
+    if (value := supported(gap.lower, gap.upper)) is None:
         raise InputError("floating point does not resolve this chain's gap, but only brackets it")
-    return gap.value
+    return value
 
 
 def reciprocal(value: float) -> float:
@@ -198,8 +200,10 @@ def reciprocal(value: float) -> float:
 
 
 def relaxation_time(chain: Chain) -> float:
-    """The reciprocal of the spectral gap."""
-    return reciprocal(spectral_gap(chain))
+    """The reciprocal of the spectral gap. Bounds are compared with it, so it must be sharp."""
+    if not (gap := gap_bracket(chain)).sharp:
+        raise InputError("floating point does not resolve this chain's gap to seven digits")
+    return reciprocal((gap.lower + gap.upper) / 2)
 
 
 def singular_gap(chain: Chain) -> float:
@@ -216,4 +220,4 @@ def dirichlet_gap(chain: Chain) -> float:
 
 def slowest_function(chain: Chain) -> Floats:
     """The function that attains `dirichlet_gap`."""
-    return _extreme(chain, _averaged(chain), "LA", 1e-11)[1] / np.sqrt(chain.masses())
+    return _extreme(chain, _averaged(chain), "LA", _TOLERANCE)[1] / np.sqrt(chain.masses())

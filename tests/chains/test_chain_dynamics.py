@@ -3,6 +3,7 @@
 import math
 import re
 import tracemalloc
+from decimal import Decimal
 from functools import reduce
 
 import networkx as nx
@@ -151,13 +152,19 @@ def test_a_gap_too_small_to_resolve_is_bracketed():
         chains.spectral_gap(chain)
 
 
-def test_a_weakly_coupled_scan_gets_no_false_digits():
-    """A scan of a path is Gauss-Seidel, whose eigenvalue 0 is defective and drowns the rest."""
-    chain = chains.scan(chains.spin_system("path:7", bc.ising("1.00001")))
-    result = chains.analyse(chain)
-    truth = 1 - (1e-5 * math.cos(math.pi / 8)) ** 2
+@pytest.mark.parametrize(("n", "lam"), [(7, "1.00001"), (9, "1.01"), (9, "1.05"), (7, "2")])
+def test_a_weakly_coupled_scan_gets_no_false_digits(n, lam):
+    """Scans act on the spins' means by Gauss-Seidel, whose eigenvalue 0 is defective."""
+    result = chains.analyse(chains.scan(chains.spin_system(f"path:{n}", bc.ising(lam))))
+    x = float(lam)
+    pull = np.full(n, (x**2 - 1) / (x**2 + 1) / 2)
+    pull[[0, -1]] = (x - 1) / (x + 1)
+    jacobi = np.diag(np.sqrt(pull[1:] * pull[:-1]), -1)
+    truth = 1 - np.linalg.eigvalsh(jacobi)[-1] ** 2
     assert result.spectral_gap_lower <= truth <= result.spectral_gap_upper
-    assert result.spectral_gap in (None, pytest.approx(truth, rel=1e-7))
+    if result.spectral_gap is not None or x > 1.01:
+        last_place = 10.0 ** Decimal(str(result.spectral_gap)).as_tuple().exponent
+        assert abs(result.spectral_gap - truth) <= last_place
 
 
 def test_few_states_on_many_sites_take_little_memory():

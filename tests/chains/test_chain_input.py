@@ -66,6 +66,7 @@ def test_saved_forms_give_the_clean_graph(read, content):
         "1 2\n2 3\n",
         "source,target\n1,2.0\n2,3.0\n",
         "1.000000000000000000e+00 2.000000000000000000e+00\n+2 03\n",
+        "1E+00,2\n\uff12,3\n",
         "source target\n3 2\n2 1\n",
     ],
 )
@@ -145,6 +146,8 @@ def test_names(read):
         ("5 4\n0 1\n1 2\n2 3\n3 4\n", "line 1: '5 4' could be.*the counts"),
         ("3 3\n1 2\n2 3\n3 1\n", "the counts"),
         ("3 2\n0 1\n1 0\n1 2\n2 1\n", "the counts"),
+        ("1,2\nNaN,2\n3,NaN\n", "the missing value NaN"),
+        ("1,2\n#N/A,2\n2,3\n", "line 2: #N/A is a spreadsheet's error"),
         ("a,2.0\n2,b\nb,a\n", "'2.0' and '2' differ only"),
         ("1;2,0\n2;3,0\n1;3,0\n", "'2,0' and '2' differ only"),
         ("0 1\n1 2 0.5\n", "line 2.*no weights"),

@@ -7,10 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blockcoupling.chains.analysis import Analysis, analyse
-from blockcoupling.chains.bounds.bound import Bound
+from blockcoupling.chains.bounds.bound import Bound, if_small
 from blockcoupling.chains.bounds.trees import rooted_tree
 from blockcoupling.chains.markov import Chain
-from blockcoupling.chains.spectrum import dirichlet_gap, reciprocal, slowest_function
+from blockcoupling.chains.spectrum import (
+    dirichlet_gap,
+    reciprocal,
+    relaxation_time,
+    slowest_function,
+)
 from blockcoupling.chains.system import SpinSystem
 from blockcoupling.errors import InputError
 
@@ -99,8 +104,8 @@ def bottleneck_bounds(
     mixing = share * time if share > 0 else 0.0
     bounds = [Bound(method, "mixing time", analysis.mixing_time, ">=", mixing, note)]
     if chain.reversible:
-        relaxation = (1 - cut.mass) * time
-        bounds.append(Bound(method, "relaxation time", analysis.relaxation_time, ">=", relaxation))
+        actual = if_small(lambda: relaxation_time(chain))
+        bounds.append(Bound(method, "relaxation time", actual, ">=", (1 - cut.mass) * time))
     return bounds
 
 

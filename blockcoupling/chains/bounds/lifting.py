@@ -16,7 +16,7 @@ from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.guards import require_at_most
 from blockcoupling.chains.lifts import Lift, is_lift, lift_error
 from blockcoupling.chains.markov import Chain
-from blockcoupling.chains.mixing import DEFAULT_WORK
+from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
 from blockcoupling.errors import InputError
 
 _MAX_SET_ENTRIES = 20_000_000
@@ -83,8 +83,9 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
     if isinstance(subject, Lift):
         if not is_lift(subject):
             raise InputError(f"this is no lift: the flows differ by {lift_error(subject):.3g}")
-        own, lifted = analyse(chain, work=work), analyse(subject.lifted, work=work).mixing_time
-        of_lift = "mixing time of the lift"
+        own = analyse(chain, work=work)
+        time, found = search_mixing_time(subject.lifted, own.epsilon, 0, work)
+        lifted, of_lift = time if found else None, "mixing time of the lift"
     else:
         chain = chain if chain.holding >= _LAZY else chain.lazy()
         own = analyse(chain, work=work)
