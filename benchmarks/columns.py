@@ -12,8 +12,8 @@ import numpy as np
 import ot
 
 from blockcoupling.couplings import column
-from blockcoupling.couplings.column.couplers import Laws
-from blockcoupling.couplings.column.schedule import Schedule
+from blockcoupling.methods.column.couplers import Laws
+from blockcoupling.methods.column.shards import Schedule
 from blockcoupling.problem.model import colourings
 from blockcoupling.problem.problem import Problem, state_problem
 from blockcoupling.runner import Runner

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 import blockcoupling as bc
-from blockcoupling.cases.families import families_of
+from blockcoupling.boundaries.families import families_of
 from blockcoupling.couplings.difference import Difference, difference_of
 
 PEER_SECONDS = 6

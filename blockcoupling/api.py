@@ -1,101 +1,181 @@
 """The public entry points of the prover."""
 
-import json
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TypedDict, Unpack
-
-from blockcoupling.cases.families import count_cases
-from blockcoupling.certificate.document import document_of
 from blockcoupling.certificate.result import Result
-from blockcoupling.couplings.undefined import require_defined
-from blockcoupling.couplings.worst import worst_cuts
-from blockcoupling.criteria.influence import Influence
-from blockcoupling.criteria.lower import LowerBounds
-from blockcoupling.criteria.prove import prove
-from blockcoupling.criteria.strategy import effort_for
-from blockcoupling.criteria.timing import announce_lower_bounds
-from blockcoupling.criteria.weights import with_searched_weights
+from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.block import Block
-from blockcoupling.problem.lattice import Lattice
+from blockcoupling.problem.effort import Effort, effort_for
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import Number
-from blockcoupling.problem.problem import Problem, state_problem
+from blockcoupling.prover.influence import LeastInfluence
+from blockcoupling.prover.plan import Plan, plan_of
+from blockcoupling.prover.prove import prove
+from blockcoupling.prover.request import (
+    LatticeLike,
+    Request,
+    Weights,
+    posed,
+    require_provable,
+    running,
+)
 from blockcoupling.runner import Runner
-
-
-class ProblemOptions(TypedDict, total=False):
-    """The defaults are `influence`, `square` and `torus`; weights are `auto` for `tiling`."""
-
-    criterion: str
-    weights: Sequence[Number] | str | None
-    lattice: Lattice | str | os.PathLike[str]
-    boundary: str
-
-
-def split_search(options: ProblemOptions) -> tuple[ProblemOptions, bool]:
-    """The options without `auto`, and whether weights are to be searched for."""
-    weights = options.get("weights")
-    if isinstance(weights, str) and weights.strip().lower() == "auto":
-        return {**options, "weights": None}, True
-    return {**options, "weights": weights}, weights is None and options.get("criterion") == "tiling"
-
-
-@contextmanager
-def posed(
-    command: str,
-    model: Model,
-    block: Block | str | None,
-    options: ProblemOptions,
-    runner: Runner | None,
-) -> Iterator[tuple[Problem, Runner]]:
-    """A problem within the limits, whose move is defined, with its weights chosen, in a session."""
-    stated, search = split_search(options)
-    problem = state_problem(model, block, **stated)
-    require_defined(problem)
-    if model.q < 2:
-        raise InputError("a model with one spin has nothing to mix; q must be at least 2")
-    count_cases(problem)
-    with ExitStack() as stack:
-        runner = runner or stack.enter_context(Runner())
-        identity = json.dumps([command, problem.to_json(), search])
-        stack.enter_context(runner.session(identity, f"{command} {problem.summary}"))
-        yield with_searched_weights(problem, runner) if search else problem, runner
 
 
 def verify(
     model: Model,
     block: Block | str | None = None,
     *,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
+    workers: int | None = None,
     runner: Runner | None = None,
-    **options: Unpack[ProblemOptions],
 ) -> Result:
     """Prove or refute that a criterion for rapid mixing is below 1.
 
-    `exact` closes the bracket, `target` proves `upper <= target` as cheaply as possible, and
-    `method` forces `flow`, `column` or `monotone`. A `Runner` says where the work runs.
+    Parameters
+    ----------
+    model
+        From `colourings`, `potts`, `ising`, `hard_core`, `spin_model` or `read_model`.
+    block
+        From `rectangle` or `block_of`, or text such as `"2x3"`. The default is two cells each way.
+    criterion
+        `influence` (alpha), `tiling` (gamma) or `random` (beta).
+    weights
+        A number for each site, row by row, or `auto`. The default is `auto` for `tiling`, else 1.
+    lattice
+        `square`, `triangular`, `hexagonal`, `kagome`, `cubic`, a file, or a `Lattice`.
+    boundary
+        `torus`, or `free` for rectangles of every size.
+    exact
+        Close the bracket to `lower == upper`, or say why it stays open.
+    target
+        Prove `upper <= target` as cheaply as possible.
+    method
+        Force `flow`, `column` or `monotone`.
+    workers
+        The number of cores to use. The default is all.
+    runner
+        In place of `workers`: a `Runner`, which can also name a run folder or a cluster.
+
+    Returns
+    -------
+    Result
+        With the `verdict`, exact bounds `lower` and `upper`, and the certificate to `save`.
+
+    Raises
+    ------
+    UndefinedMoveError
+        If some boundary leaves the block no configuration.
+
+    Examples
+    --------
+    >>> result = bc.verify(bc.colourings(7), bc.rectangle(2, 2))
+    >>> result.verdict, result.upper
+    ('certified', Fraction(13446841, 15459696))
     """
-    effort = effort_for(exact, target, method)
-    with posed("verify", model, block, options, runner) as (problem, runner):
-        proof = prove(problem, effort, runner)
-    return Result(document_of(proof), proof.note)
+    effort, request = (
+        effort_for(exact, target, method),
+        Request(criterion, weights, lattice, boundary),
+    )
+    with running(runner, workers) as active:
+        return verified(model, block, request, effort, active)
+
+
+def verified(
+    model: Model, block: Block | str | None, request: Request, effort: Effort, runner: Runner
+) -> Result:
+    with posed("verify", request.problem(model, block), request.searches, runner) as problem:
+        return prove(problem, effort, runner)
 
 
 def influence(
     model: Model,
     block: Block | str | None = None,
     *,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
+    workers: int | None = None,
     runner: Runner | None = None,
-    **options: Unpack[ProblemOptions],
-) -> Influence:
-    """The worst distance of the marginals at each site, over every pair of boundaries."""
-    if options.get("criterion", "influence") != "influence":
+) -> LeastInfluence:
+    """The worst distance of the marginals at each site, over every pair of boundaries.
+
+    The parameters are those of `verify`.
+
+    Returns
+    -------
+    LeastInfluence
+        With `distances[z][j]`, the cases `worst[z][j]`, and the bound `lower` on alpha.
+
+    Examples
+    --------
+    >>> bc.influence(bc.colourings(7), "2x2").at(-1, 0)[0]
+    Fraction(97, 343)
+    """
+    request = Request(criterion, weights, lattice, boundary)
+    problem = request.problem(model, block)
+    if not problem.task.by_site:
         raise InputError("influence bounds alpha only; use verify for the other criteria")
-    with posed("influence", model, block, options, runner) as (problem, runner):
-        announce_lower_bounds(problem, runner)
-        return Influence.of(LowerBounds(problem, worst_cuts(problem, runner, settle_ties=True)))
+    with (
+        running(runner, workers) as active,
+        posed("influence", problem, request.searches, active) as chosen,
+    ):
+        return LeastInfluence.of(chosen, active)
+
+
+def plan(
+    model: Model,
+    block: Block | str | None = None,
+    *,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
+    exact: bool = False,
+    target: Number | None = None,
+    method: str | None = None,
+    workers: int | None = None,
+) -> Plan:
+    """Estimate, in a few seconds, the run that `verify` would make with the same parameters.
+
+    Returns
+    -------
+    Plan
+        With `cases`, `method`, `seconds`, `memory_bytes` and `certificate_bytes`.
+
+    Examples
+    --------
+    >>> estimate = bc.plan(bc.colourings(7), "2x2")
+    >>> estimate.cases, estimate.method
+    (2185, 'flow')
+    """
+    effort, request = (
+        effort_for(exact, target, method),
+        Request(criterion, weights, lattice, boundary),
+    )
+    problem = request.problem(model, block)
+    require_provable(problem.task)
+    return plan_of(problem, effort, request.searches, Runner(workers).workers)
+
+
+def state_problem(
+    model: Model,
+    block: Block | str | None = None,
+    *,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
+) -> Problem:
+    """The problem that `verify` would decide with the same parameters, with nothing computed.
+
+    >>> bc.state_problem(bc.colourings(6), "2x3", criterion="tiling")
+    <Problem: block 2x3, tiling criterion>
+    """
+    return Request(criterion, weights, lattice, boundary).problem(model, block)

@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from blockcoupling.api import influence, verify
+from blockcoupling.problem.block import parse_block
 from blockcoupling.problem.model import colourings
 from blockcoupling.problem.numbers import decimal_text, exact_text
 from blockcoupling.runner import Runner
@@ -71,9 +72,12 @@ class Lemma:
         return f"{self.title}\n{aligned(table)}\n{closing}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reproduction:
     lemmas: tuple[Lemma, ...]
+
+    def __repr__(self) -> str:
+        return f"<Reproduction of {len(self.lemmas)} lemmas>"
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -97,18 +101,22 @@ class Reproduction:
 
 
 def reproduce(runner: Runner | None = None) -> Reproduction:
-    """Prove the seven-colour theorem, and refute the criterion for six colours on three blocks."""
+    """Prove the seven-colour theorem, and refute the criterion for six colours on three blocks.
+
+    Returns the paper's `lemmas`, each with its figures beside ours, and whether it `agrees`.
+    """
     seven = verify(colourings(7), "2x2", exact=True, runner=runner)
     upper = seven.by_position("upper")
     rows = [_row(ABOVE_CORNER, j, 2, figure, upper[0][j]) for j, figure in LEMMA_4.items()]
-    rows.append(Comparison("alpha", "0.984", seven.problem.value(upper)))
+    assert seven.upper is not None
+    rows.append(Comparison("alpha", "0.984", seven.upper))
     statement = f"{seven.bracket}. {seven.statement} The paper has 63 ln(n/eps)."
     title = "Lemma 4 and Theorem 2: 7 colours, 2x2"
     lemmas = [Lemma(title, "<=", (*rows,), seven.verdict, statement)]
     for name, block, alpha, figures in SIX_COLOURS:
         found = influence(colourings(6), block, runner=runner)
         rows = [
-            _row(z, j, found.problem.block.sides[1], figure, found.at(*z)[j])
+            _row(z, j, parse_block(block).sides[1], figure, found.at(*z)[j])
             for z, at_sites in figures.items()
             for j, figure in at_sites.items()
         ]

@@ -48,7 +48,7 @@ BC_INLINE void compare(int q, int sites, int width, const int32_t *order, lanes_
 
 BC_INLINE bc_status_t bc_distances_body(const bc_fields_t *fields, const bc_elimination_t *plan,
                                         int64_t count, const int32_t *choices, double *distances) {
-    int q = fields->q, sites = fields->sites, groups = fields->groups;
+    int q = fields->q, sites = fields->sites, bundles = fields->bundles;
     int width = (sites * q + LANES) / LANES;
     int64_t first_row[MAX_SITES + 1] = {0};
     for (int step = 0; step < sites; step++) first_row[step + 1] = first_row[step] + plan->sizes[step];
@@ -56,10 +56,10 @@ BC_INLINE bc_status_t bc_distances_body(const bc_fields_t *fields, const bc_elim
     if (!tables) return BC_NO_MEMORY;
     tables[0][0] = tables[width][0] = 1;
 
-    for (int64_t c = 0; c < count; c++, choices += groups) {
+    for (int64_t c = 0; c < count; c++, choices += bundles) {
         uint64_t changed = c ? 0 : UINT64_MAX;
-        for (int g = 0; c && g < groups; g++)
-            if (choices[g] != choices[g - groups]) changed |= fields->touches[g];
+        for (int g = 0; c && g < bundles; g++)
+            if (choices[g] != choices[g - bundles]) changed |= fields->touches[g];
         int step = 0;
         while (step < sites && !(changed >> plan->order[step] & 1)) step++;
         for (; step < sites; step++) {

@@ -15,18 +15,18 @@
 typedef enum { BC_OK, BC_NO_MEMORY } bc_status_t;
 
 typedef struct {
-    int q, sites, groups;
+    int q, sites, bundles;
     const double *activity;  /* q */
-    const int64_t *offsets;  /* the first option of each group */
+    const int64_t *offsets;  /* the first option of each bundle */
     const double *options;   /* q for each option */
-    const uint64_t *touches; /* for each group, a bit for each site that it touches */
+    const uint64_t *touches; /* for each bundle, a bit for each site that it touches */
 } bc_fields_t;
 
 /* The field at `site` from all of the boundary except the differing site. */
 BC_INLINE void bc_field(const bc_fields_t *fields, const int32_t *choice, int site, double *field) {
     int q = fields->q;
     for (int s = 0; s < q; s++) field[s] = fields->activity[s];
-    for (int g = 0; g < fields->groups; g++) {
+    for (int g = 0; g < fields->bundles; g++) {
         if (!(fields->touches[g] >> site & 1)) continue;
         const double *option = fields->options + (fields->offsets[g] + choice[g]) * q;
         for (int s = 0; s < q; s++) field[s] *= option[s];

@@ -1,1 +1,1 @@
-"""Results as certificates, and the witnesses that go with them; see docs/certificates.md."""
+"""Certificates as typed records, and the results that show them; see docs/certificates.md."""

@@ -1,36 +1,28 @@
 """The outcome of `verify_interval`: one certificate for a range of lambda (docs/intervals.md)."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
-from blockcoupling.certificate.document import read_bounds, written_bounds
-from blockcoupling.certificate.result import Result
-from blockcoupling.criteria.prove import verdict_of
-from blockcoupling.criteria.theorem import Theorem
-from blockcoupling.errors import InputError
-from blockcoupling.problem.model import Model, hard_core, potts
-from blockcoupling.problem.numbers import (
-    Number,
-    decimal_text,
-    exact_text,
-    from_exact_text,
-    rational,
+import msgspec
+
+from blockcoupling.certificate.records import (
+    BlockClaim,
+    Claim,
+    Record,
+    Written,
+    read_bounds,
+    to_json,
 )
-from blockcoupling.problem.problem import Budgets, Problem
-from blockcoupling.tables import aligned, paragraph
+from blockcoupling.certificate.result import BlockResult
+from blockcoupling.criteria.problem import Problem
+from blockcoupling.errors import InputError
+from blockcoupling.problem.forms import Bounds
+from blockcoupling.problem.model import Model, hard_core, potts
+from blockcoupling.problem.numbers import Number, decimal_text, rational, short_text
 
 MAX_SHOWN_KNOTS = 9
-
-
-def short_text(value: Fraction) -> str:
-    """Exactly: a decimal if there is one, else `p/q`."""
-    for places in range(value.denominator.bit_length()):
-        if 10**places % value.denominator == 0:
-            return decimal_text(value, up=True, places=places)
-    return exact_text(value)
 
 
 @dataclass(frozen=True)
@@ -65,81 +57,50 @@ class LambdaRange:
         )
 
 
-@dataclass(frozen=True)
-class Knot:
-    """`budgets` hold in every case at `lam`."""
+class RangeRecord(Record, frozen=True):
+    family: str
+    low: Fraction = msgspec.field(name="from")
+    high: Fraction = msgspec.field(name="to")
 
-    lam: Fraction
-    budgets: Budgets
+
+class Knot(Record, frozen=True):
+    """`upper` holds in every case at `lam`."""
+
+    lam: Fraction = msgspec.field(name="lambda")
     method: str
     cases: int
+    upper: tuple[Written, ...]
+
+    @property
+    def bounds(self) -> Bounds:
+        return tuple(map(read_bounds, self.upper))
 
 
-@dataclass(frozen=True)
-class Envelope:
-    """Upper bounds for every lambda of the range, which follow from those at the knots."""
-
-    knots: Sequence[Knot]
-    upper: Fraction
-    by_position: Budgets
+class Hardest(Record, frozen=True):
+    lam: Fraction = msgspec.field(name="lambda")
+    certificate: BlockClaim
 
 
-def interval_document(
-    span: LambdaRange, lam: Fraction, hardest: Result, envelope: Envelope | None
-) -> dict[str, Any]:
-    """`hardest`, the result at `lam`, gives the lower bound."""
-    numbers = partial(written_bounds, hardest.criterion)
-    point: dict[str, Any] = hardest.document | {
-        "verdict": verdict_of(hardest.lower, None),
-        "upper": None,
-        "method": None,
-        "positions": [entry | {"upper": None} for entry in hardest.document["positions"]],
-    }
-    knots = envelope.knots if envelope else []
-    return {
-        "format": point["format"],
-        "verdict": verdict_of(hardest.lower, envelope.upper if envelope else None),
-        "criterion": hardest.criterion,
-        "lower": point["lower"],
-        "upper": envelope and exact_text(envelope.upper),
-        "weights": point["weights"],
-        "cases": sum(knot.cases for knot in knots) if knots else hardest.cases,
-        "method": "interval",
-        "problem": replace(hardest.problem, model=span.model(span.high)).to_json(),
-        "range": {"family": span.family, "from": exact_text(span.low), "to": exact_text(span.high)},
-        "positions": [
-            {
-                "boundary": entry["boundary"],
-                "lower": entry["lower"],
-                "upper": envelope and numbers(envelope.by_position[z]),
-            }
-            for z, entry in enumerate(point["positions"])
-        ],
-        "knots": [
-            {
-                "lambda": exact_text(knot.lam),
-                "method": knot.method,
-                "cases": knot.cases,
-                "upper": list(map(numbers, knot.budgets)),
-            }
-            for knot in knots
-        ],
-        "hardest": {"lambda": exact_text(lam), "certificate": point},
-    }
+class IntervalClaim(Claim, frozen=True, kw_only=True):
+    range: RangeRecord
+    knots: tuple[Knot, ...]
+    hardest: Hardest
 
 
-class IntervalResult(Result):
-    """`lower <= the criterion's supremum over the range <= upper`.
+class IntervalResult(BlockResult):
+    """A proof that `lower <= the criterion's supremum over a range of lambda <= upper`.
 
     `problem` has the model at the upper end of the range; `problem_at` gives the others.
     """
 
+    record_type = IntervalClaim
+    record: IntervalClaim
+
     @cached_property
     def span(self) -> LambdaRange:
-        stated, model = self.document["range"], self.problem.model
-        ends = from_exact_text(stated["from"]), from_exact_text(stated["to"])
-        field = model.activity[1] if stated["family"] == "potts" else Fraction(1)
-        span = LambdaRange(stated["family"], *ends, model.q, field)
+        stated, model = self.record.range, self.problem.task.model
+        activity = model.activity[1] if stated.family == "potts" else Fraction(1)
+        span = LambdaRange(stated.family, stated.low, stated.high, model.q, activity)
         if span.model(span.high) != model:
             raise InputError("its model is not the one at the upper end of its range")
         return span
@@ -147,64 +108,63 @@ class IntervalResult(Result):
     @property
     def hardest_lambda(self) -> Fraction:
         """Where `lower` was proved. If the verdict is refuted, the criterion fails there."""
-        return from_exact_text(self.document["hardest"]["lambda"])
+        return self.record.hardest.lam
 
     @cached_property
-    def knots(self) -> tuple[Knot, ...]:
-        return tuple(
-            Knot(
-                from_exact_text(k["lambda"]),
-                tuple(map(read_bounds, k["upper"])),
-                k["method"],
-                k["cases"],
-            )
-            for k in self.document["knots"]
-        )
+    def hardest(self) -> BlockResult:
+        return BlockResult(self.record.hardest.certificate)
 
-    def require_consistent(self) -> None:
-        """The little that can be seen without a check."""
-        self.problem_at(self.hardest_lambda)
-        shape = list(map(len, self.by_position("lower")))
-        if any(list(map(len, knot.budgets)) != shape for knot in self.knots):
-            raise InputError("its knots do not fit its block")
-        bounds = [self.problem.value(knot.budgets) for knot in self.knots]
-        if self.upper is not None and (not bounds or self.upper < max(bounds)):
-            raise InputError("its upper bound does not follow from its knots")
+    @property
+    def knots(self) -> tuple[Knot, ...]:
+        return self.record.knots
 
     def problem_at(self, lam: Number) -> Problem:
         value = rational(lam, "lambda")
         if not self.span.low <= value <= self.span.high:
             raise InputError(f"this result is about {self.subject}, so not about lambda = {lam}")
-        return replace(self.problem, model=self.span.model(value))
+        return self.problem.with_model(self.span.model(value))
+
+    def require_consistent(self) -> None:
+        self.hardest.require_consistent()
+        if self.hardest.problem != self.problem_at(self.hardest_lambda):
+            raise InputError("its result at its hardest lambda does not fit its problem")
+        for knot in self.knots:
+            self._require_fitting(knot.bounds)
+        super().require_consistent()
+
+    def _supports(self, upper: Fraction) -> bool:
+        values = [self.problem.forms.value(knot.bounds) for knot in self.knots]
+        return bool(values) and max(values) <= upper
+
+    @property
+    def symbol(self) -> str:
+        return f"max {super().symbol}"
 
     @property
     def subject(self) -> str:
         return self.span.description
 
     @property
-    def theorem(self) -> Theorem:
-        # Positions peak at different lambdas, so the forms of their bounds may exceed `upper`.
-        theorem = super().theorem
-        assert self.upper is not None
-        return replace(theorem, bounds=(self.upper,) * len(theorem.bounds))
+    def summary(self) -> str:
+        if not self.knots:
+            return f"{super().summary} at lambda = {short_text(self.hardest_lambda)}"
+        among = ", among them:" if len(self.knots) > MAX_SHOWN_KNOTS else ""
+        return f"{super().summary} at {len(self.knots)} knots{among}"
 
     @property
-    def bracket(self) -> str:
-        symbol = self.problem.symbol
-        return super().bracket.replace(symbol, f"max {symbol}")
-
-    @property
-    def statement(self) -> str:
-        lam = short_text(self.hardest_lambda)
-        where = f"The criterion fails at lambda = {lam}; other values in the range may meet it. "
-        return where * (self.verdict == "refuted") + super().statement
+    def refutation(self) -> str:
+        return (
+            f"The criterion fails at lambda = {short_text(self.hardest_lambda)}; other values in "
+            f"the range may meet it. {super().refutation}"
+        )
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {
-            "range": self.document["range"],
-            "hardest_lambda": exact_text(self.hardest_lambda),
-            "knots": [exact_text(knot.lam) for knot in self.knots],
+        more = {
+            "range": self.record.range,
+            "hardest_lambda": self.hardest_lambda,
+            "knots": [knot.lam for knot in self.knots],
         }
+        return super().to_json() | dict(to_json(more))
 
     def table(self) -> list[list[str]]:
         """The bound at a few knots, or without knots the lower bounds at the hardest lambda."""
@@ -212,18 +172,7 @@ class IntervalResult(Result):
             return super().table()
         last, steps = len(self.knots) - 1, MAX_SHOWN_KNOTS - 1
         shown = (self.knots[i] for i in sorted({last * k // steps for k in range(steps + 1)}))
-        return [["lambda", f"{self.problem.symbol} at most"]] + [
-            [short_text(knot.lam), decimal_text(self.problem.value(knot.budgets), up=True)]
+        return [["lambda", f"{self.problem.criterion.symbol} at most"]] + [
+            [short_text(knot.lam), decimal_text(self.problem.forms.value(knot.bounds), up=True)]
             for knot in shown
         ]
-
-    def __str__(self) -> str:
-        summary = self.problem.summary.replace(self.problem.model.description, self.subject)
-        size = f"{self.cases:,} cases at lambda = {short_text(self.hardest_lambda)}"
-        if self.knots:
-            size = f"{self.cases:,} cases at {len(self.knots)} knots"
-            size += ", among them:" * (len(self.knots) > MAX_SHOWN_KNOTS)
-        return (
-            f"{paragraph(f'{summary}; {size}')}\n\n{aligned(self.table())}\n\n"
-            f"{self.verdict}: {self.bracket}\n{paragraph(self.statement)}"
-        )

@@ -3,21 +3,30 @@
 import json
 import os
 
-from blockcoupling.certificate.document import FORMAT
+from blockcoupling.certificate import records
 from blockcoupling.certificate.interval import IntervalResult
-from blockcoupling.certificate.result import Result
-from blockcoupling.criteria.prove import verdict_of
+from blockcoupling.certificate.result import BlockResult, Result
 from blockcoupling.errors import InputError
+from blockcoupling.output import PathName
 
 MAX_BYTES = 1 << 28
+# By `method`. Any other is a way of coupling the cases of a block.
+KINDS: dict[str, type[Result]] = {"interval": IntervalResult}
 
 
-def read_certificate(path: str | os.PathLike[str]) -> Result:
-    """The claim of a well-formed certificate, unchecked."""
+def read_certificate(path: PathName) -> Result:
+    """The claim of a well-formed certificate of any format, unchecked.
+
+    >>> bc.verify(bc.colourings(9), "1x1").save("nine.json")
+    >>> bc.read_certificate("nine.json").upper
+    Fraction(4, 5)
+    """
     return parse_certificate(certificate_bytes(path), path)
 
 
-def certificate_bytes(path: str | os.PathLike[str]) -> bytes:
+def certificate_bytes(path: PathName) -> bytes:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a certificate is given by its file's name, not as {type(path).__name__}")
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -28,32 +37,15 @@ def certificate_bytes(path: str | os.PathLike[str]) -> bytes:
     return content
 
 
-def parse_certificate(content: bytes, path: str | os.PathLike[str]) -> Result:
+def parse_certificate(content: bytes, path: PathName) -> Result:
     try:
         document = json.loads(content)
-        if document["format"] != FORMAT:
-            raise InputError(f"this release reads format {FORMAT} only")
-        result = (IntervalResult if document["method"] == "interval" else Result)(document)
-        _require_consistent(result)
+        if document["format"] not in range(1, records.FORMAT + 1):
+            raise InputError(f"this release reads formats 1 to {records.FORMAT} only")
+        kind = KINDS.get(document["method"], BlockResult)
+        result = kind(records.from_json(document, kind.record_type))
+        result.require_consistent()
         return result
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         cause = f"the field {error} is missing" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is not a readable certificate: {cause}") from error
-
-
-def _require_consistent(result: Result) -> None:
-    problem = result.problem
-    shape = [len(problem.measures)] * len(problem.geometry.boundary)
-    for side in ["lower"] + ["upper"] * (result.upper is not None):
-        rows = result.by_position(side)
-        if list(map(len, rows)) != shape or min(map(min, rows)) < 0:
-            raise InputError("its positions do not fit its block")
-    if isinstance(result, IntervalResult):
-        result.require_consistent()
-    elif result.upper is not None and result.upper != problem.value(result.by_position("upper")):
-        raise InputError("its upper bound does not follow from its positions")
-    if result.verdict != verdict_of(result.lower, result.upper):
-        raise InputError("its verdict does not follow from its bounds")
-    if type(result.document["cases"]) is not int:
-        raise InputError("its number of cases is no whole number")
-    result.to_json()

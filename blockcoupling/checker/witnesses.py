@@ -19,7 +19,7 @@ from blockcoupling.errors import InputError, RunError
 
 MAX_STORED_BYTES = 2**28
 MAX_COMPRESSION = 100
-SERVER = [sys.executable, "-P", "-m", "blockcoupling.certificate.serve"]
+SERVER = [sys.executable, "-P", "-m", "blockcoupling.prover.serve"]
 Section = tuple[list[int], list[bytes]]  # the rounds, and the records that have a flow
 
 

@@ -4,9 +4,10 @@ import argparse
 import json
 from typing import Any
 
+from blockcoupling.criteria import CRITERIA
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name
-from blockcoupling.problem.problem import BOUNDARIES, SYMBOLS
+from blockcoupling.problem.task import BOUNDARIES
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -42,9 +43,10 @@ def add_criterion_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--criterion",
         type=str.lower,
-        choices=list(SYMBOLS),
+        choices=list(CRITERIA),
         default="influence",
-        help="influence (alpha; default), tiling (gamma) or random (beta)",
+        help=", ".join(f"{name} ({kind.symbol})" for name, kind in CRITERIA.items())
+        + "; default: %(default)s",
     )
     group.add_argument(
         "--weights",
@@ -73,8 +75,7 @@ def add_effort_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--method",
         type=str.lower,
-        choices=["flow", "column", "monotone"],
-        help="force one way of coupling",
+        help="force one way of coupling: flow, column or monotone",
     )
 
 

@@ -11,7 +11,7 @@ from blockcoupling.cli.running import add_run_options, runner_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    rows = parser.add_argument_group("rows", "-q, --lambda and --block may be repeated")
+    rows = parser.add_argument_group("rows", "-q, --lambda, --field and --block may be repeated")
     rows.add_argument("-q", action="append", metavar="LIST", help="such as 5..9 or 3,4,7")
     rows.add_argument(
         "--model",
@@ -25,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LIST",
         help="such as 0.5,3/4 or 1..2 (ten steps) or 1..2:0.25",
     )
-    rows.add_argument("--field", metavar="X", help="activity of spin 1, for Ising and Potts")
+    rows.add_argument(
+        "--field", action="append", metavar="LIST", help="activity of spin 1, for Ising and Potts"
+    )
     rows.add_argument("--block", action="append", metavar="RxC", help="default 2x2")
     rows.add_argument(
         "--lattice",

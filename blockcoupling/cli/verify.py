@@ -22,6 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.output is not None:
         require_writable(arguments.output)
     keywords = options.problem_keywords(arguments) | options.effort_keywords(arguments)
+    result: bc.Result
     with runner_from(arguments) as runner:
         if ".." in (arguments.lam or ""):
             keywords |= {"q": arguments.q, "field": arguments.field}

@@ -1,1 +1,1 @@
-"""Bounds for single cases and for shards of them: C kernels propose, exact solves decide."""
+"""Bounds for single cases and for batches of them: C kernels propose, exact solves decide."""

@@ -1,13 +1,16 @@
-from blockcoupling.cases.families import Choices
+from blockcoupling.boundaries.tree import Choices
 from blockcoupling.couplings.distances import EliminationTable
-from blockcoupling.couplings.laws import FieldTable, Floats
-from blockcoupling.couplings.sweeps import StateTable, SweepTable
+from blockcoupling.couplings.fields import FieldTable
+from blockcoupling.couplings.greedy import RoundTable, StateTable
+from blockcoupling.gibbs.law import Floats
 
-def distances(field_table: FieldTable, plan: EliminationTable, choices: Choices) -> Floats: ...
-def sweep(
+def distances(
+    field_table: FieldTable, elimination: EliminationTable, choices: Choices
+) -> Floats: ...
+def greedy(
     field_table: FieldTable,
     state_table: StateTable,
-    sweep_table: SweepTable,
-    limits: Floats,
+    round_table: RoundTable,
+    budgets: Floats,
     choices: Choices,
 ) -> Floats: ...

@@ -1,5 +1,5 @@
-# distutils: sources = csrc/distances.c csrc/sweeps.c
-"""Bindings of csrc/distances.c and csrc/sweeps.c. The table objects keep the arrays alive."""
+# distutils: sources = csrc/distances.c csrc/greedy.c
+"""Bindings of csrc/distances.c and csrc/greedy.c. The table objects keep the arrays alive."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
@@ -12,7 +12,7 @@ cdef extern from "fields.h" nogil:
     ctypedef enum bc_status_t:
         BC_OK
     ctypedef struct bc_fields_t:
-        int q, sites, groups
+        int q, sites, bundles
         const double *activity
         const int64_t *offsets
         const double *options
@@ -28,7 +28,7 @@ cdef extern from "distances.h" nogil:
     bc_status_t bc_distances(const bc_fields_t *, const bc_elimination_t *, int64_t,
                              const int32_t *, double *)
 
-cdef extern from "sweeps.h" nogil:
+cdef extern from "greedy.h" nogil:
     ctypedef struct bc_states_t:
         int kept, high_sites, summed, columns
         int64_t count, near_count
@@ -37,15 +37,15 @@ cdef extern from "sweeps.h" nogil:
         const double *weights
         const double *links
         const double *differing
-    ctypedef struct bc_sweeps_t:
+    ctypedef struct bc_rounds_t:
         int count, measures
-        const int64_t *first_group
+        const int64_t *first_part
         const int32_t *first_member
         const int32_t *members
         const double *summed_cost
         const double *kept_cost
         const double *savings
-    bc_status_t bc_sweep(const bc_fields_t *, const bc_states_t *, const bc_sweeps_t *,
+    bc_status_t bc_greedy(const bc_fields_t *, const bc_states_t *, const bc_rounds_t *,
                          const double *, int64_t, const int32_t *, double *)
 
 
@@ -65,18 +65,18 @@ cdef int64_t *longs(int64_t[::1] array) except? NULL:
 
 cdef bc_fields_t fields_of(table, choices) except *:
     if choices.shape[1] != len(table.touches):
-        raise ValueError("a case needs one option for each group")
+        raise ValueError("a case needs one option for each bundle")
     return bc_fields_t(
-        q=len(table.activity), sites=table.sites, groups=len(table.touches),
+        q=len(table.activity), sites=table.sites, bundles=len(table.touches),
         activity=doubles(table.activity), offsets=longs(table.offsets),
         options=doubles(table.options), touches=<uint64_t *>longs(table.touches))
 
 
-def distances(field_table, plan, choices):
+def distances(field_table, elimination, choices):
     cdef bc_fields_t fields = fields_of(field_table, choices)
     cdef bc_elimination_t steps = bc_elimination_t(
-        order=ints(plan.order), sizes=longs(plan.sizes), sources=ints(plan.sources),
-        factors=doubles(plan.factors), differing=doubles(plan.differing))
+        order=ints(elimination.order), sizes=longs(elimination.sizes), sources=ints(elimination.sources),
+        factors=doubles(elimination.factors), differing=doubles(elimination.differing))
     cdef int64_t count = len(choices)
     flat, result = choices.ravel(), np.empty(count * fields.sites)
     cdef int32_t *cases = ints(flat)
@@ -89,7 +89,7 @@ def distances(field_table, plan, choices):
     return result.reshape(count, fields.sites)
 
 
-def sweep(field_table, state_table, sweep_table, limits, choices):
+def greedy(field_table, state_table, round_table, budgets, choices):
     cdef bc_fields_t fields = fields_of(field_table, choices)
     cdef bc_states_t states = bc_states_t(
         kept=len(state_table.sites), high_sites=state_table.high_sites, summed=state_table.summed,
@@ -97,21 +97,21 @@ def sweep(field_table, state_table, sweep_table, limits, choices):
         near_count=len(state_table.links) // state_table.columns, sites=ints(state_table.sites),
         digits=ints(state_table.digits), weights=doubles(state_table.weights),
         links=doubles(state_table.links), differing=doubles(state_table.differing))
-    cdef bc_sweeps_t sweeps = bc_sweeps_t(
-        count=len(sweep_table.first_group) - 1, measures=len(sweep_table.kept_cost),
-        first_group=longs(sweep_table.first_group), first_member=ints(sweep_table.first_member),
-        members=ints(sweep_table.members), summed_cost=doubles(sweep_table.summed_cost),
-        kept_cost=doubles(sweep_table.kept_cost), savings=doubles(sweep_table.savings))
-    if len(limits) != sweeps.measures:
-        raise ValueError("each measure needs one limit")
+    cdef bc_rounds_t rounds = bc_rounds_t(
+        count=len(round_table.first_part) - 1, measures=len(round_table.kept_cost),
+        first_part=longs(round_table.first_part), first_member=ints(round_table.first_member),
+        members=ints(round_table.members), summed_cost=doubles(round_table.summed_cost),
+        kept_cost=doubles(round_table.kept_cost), savings=doubles(round_table.savings))
+    if len(budgets) != rounds.measures:
+        raise ValueError("each measure needs one budget")
     cdef int64_t count = len(choices)
     flat, result = choices.ravel(), np.empty(count)
     cdef int32_t *cases = ints(flat)
-    cdef double *allowed = doubles(limits)
+    cdef double *allowed = doubles(budgets)
     cdef double *written = doubles(result)
     cdef bc_status_t status
     with nogil:
-        status = bc_sweep(&fields, &states, &sweeps, allowed, count, cases, written)
+        status = bc_greedy(&fields, &states, &rounds, allowed, count, cases, written)
     if status != BC_OK:
         raise MemoryError
     return result

@@ -1,129 +1,98 @@
-"""The exact difference of a case's two laws, with the touched site summed out where possible."""
+"""The exact difference of two laws, with the touched site summed out where possible."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
 
 import numpy as np
 
-from blockcoupling.cases.views import Case, View, graph_of
-from blockcoupling.couplings.cuts import Cut
-from blockcoupling.couplings.laws import (
+from blockcoupling.gibbs.law import (
+    Alphabets,
+    BlockLaw,
     Table,
-    along,
-    edge_weights,
-    fields_of,
+    alphabets_of,
+    edge_table,
     integer_matrix,
     integer_type,
-    partition_bound,
+    laws_of,
 )
-from blockcoupling.problem.problem import Problem
+from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import Case, ViewGraph, graph_of
 from blockcoupling.transport import HammingFlow, hamming_flow
-
-
-class KeptSpace:
-    """The sites of a view on which mass has to be transported.
-
-    If the differing site touches one site only, all mass that moves changes that site, so it costs
-    its marginals' distance and can be summed out.
-    """
-
-    def __init__(self, problem: Problem, view: View) -> None:
-        self.problem = problem
-        self.graph = graph = graph_of(problem, view)
-        self.summed = graph.touched[0] if len(graph.touched) == 1 else None
-        self.kept = tuple(j for j in range(graph.size) if j != self.summed)
-        near = graph.touched if self.summed is None else graph.neighbours[self.summed]
-        self.near_axes = tuple(sorted(map(self.kept.index, near)))
-        self.size = problem.model.q ** len(self.kept)
-
-    def inner_weights(self, matrix: Table) -> Table:
-        """The weight of the edges between kept sites, for each of their states."""
-        edges = [edge for edge in self.graph.edges if self.summed not in edge]
-        table = edge_weights(matrix, [[*map(self.kept.index, e)] for e in edges], len(self.kept))
-        return np.broadcast_to(table, (len(matrix),) * len(self.kept))
-
-    def link_weights(self, matrix: Table) -> Table:
-        """For each spin of one more site, on a last axis: its edges to the near sites."""
-        rank = len(self.kept)
-        table = edge_weights(matrix, [(axis, rank) for axis in self.near_axes], rank + 1)
-        return np.broadcast_to(table, (*table.shape[:-1], len(matrix)))
-
-    @cached_property
-    def _exact_weights(self) -> tuple[Table, Table]:
-        matrix = integer_matrix(self.problem.model)
-        matrix = matrix.astype(integer_type(matrix.max() ** max(1, len(self.graph.edges))))
-        return self.inner_weights(matrix), self.link_weights(matrix)
-
-    def difference(self, case: Case) -> "Difference":
-        fields = fields_of(self.problem, case)
-        kind = integer_type(partition_bound(self.problem.model, fields, len(self.graph.edges)))
-        fields = fields.astype(kind)
-        alphabets = tuple(np.flatnonzero(fields[0, j] + fields[1, j]) for j in self.kept)
-        rank = len(alphabets)
-        inner, links = self._exact_weights
-        for axis, alphabet in enumerate(alphabets):
-            inner = inner.take(alphabet, axis)
-            links = links.take(alphabet, axis) if axis in self.near_axes else links
-
-        def law(which: int) -> Table:
-            table = np.ones((1,) * rank, dtype=kind)
-            for axis, (j, alphabet) in enumerate(zip(self.kept, alphabets, strict=True)):
-                table = table * along(fields[which, j, alphabet], (axis,), rank)
-            return np.asarray(table * inner.astype(kind), dtype=kind)
-
-        if self.summed is None:
-            mu, nu = law(0), law(1)
-            first, second = int(mu.sum()), int(nu.sum())
-            wide = integer_type(first * second)
-            masses = mu.astype(wide) * second - nu.astype(wide) * first
-            return Difference(self, case, alphabets, masses, first * second, Fraction(0))
-        common, links = law(0), links.astype(kind)
-        far = tuple(axis for axis in range(rank) if axis not in self.near_axes)
-        reach = np.dot(np.ravel(common.sum(axis=far)), links.reshape(-1, links.shape[-1]))
-        own = fields[:, self.summed].astype(object)
-        first, second = map(int, own.dot(reach.astype(object)))
-        gaps = own[0] * second - own[1] * first
-        # The sums over `links` include states of weight zero, which no partition function bounds.
-        wide = integer_type(max(first * second, int(np.abs(gaps).sum()) * int(links.max())))
-        wide = object if kind is object else wide
-        masses = common.astype(wide) * np.dot(links.astype(wide), gaps.astype(wide))
-        distance = Fraction(np.abs(gaps).dot(reach.astype(object)), 2 * first * second)
-        return Difference(self, case, alphabets, np.asarray(masses, wide), first * second, distance)
-
-
-kept_space = lru_cache(maxsize=64)(KeptSpace)
 
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    """`masses / scale` is mu - nu on the kept sites, over the spins that the boundary allows."""
+    """`masses / scale` is mu - nu on the kept sites, over the spins that the boundaries allow.
 
-    space: KeptSpace
-    case: Case
-    alphabets: tuple[Table, ...]
+    `summed` and `kept` are places in `sites`, and prices are given for all of `sites`.
+    """
+
+    task: Task
+    sites: tuple[int, ...]
+    alphabets: Alphabets
     masses: Table
     scale: int
-    summed_distance: Fraction
+    summed: int | None = None
+    summed_distance: Fraction = Fraction(0)
+
+    @property
+    def kept(self) -> list[int]:
+        return [j for j in range(len(self.sites)) if j != self.summed]
 
     def cheapest(self, prices: Sequence[int]) -> HammingFlow:
-        """`prices` covers all the view's sites."""
-        return hamming_flow(self.masses, [prices[j] for j in self.space.kept])
+        return hamming_flow(self.masses, [prices[j] for j in self.kept])
 
     def disagreement(self, flow: HammingFlow) -> tuple[Fraction, ...]:
-        """At each of the view's sites, under the coupling that a flow gives."""
+        """At each site, under the coupling that a flow gives."""
         shares = [Fraction(moved, self.scale) for moved in flow.site_flow]
-        if self.space.summed is not None:
-            shares.insert(self.space.summed, self.summed_distance)
+        if self.summed is not None:
+            shares.insert(self.summed, self.summed_distance)
         return tuple(shares)
 
-    def cut(self, prices: tuple[int, ...], flow: HammingFlow) -> Cut:
-        """The bound that the cheapest flow for these prices proves."""
-        summed = self.space.summed
-        own = 0 if summed is None else prices[summed] * self.summed_distance
-        return Cut(self.case, prices, Fraction(flow.cost, self.scale) + own, by_flow=True)
+    def cost(self, prices: Sequence[int], flow: HammingFlow) -> Fraction:
+        """Of that coupling, for a flow that was solved at these prices."""
+        own = 0 if self.summed is None else prices[self.summed] * self.summed_distance
+        return Fraction(flow.cost, self.scale) + own
 
 
-def difference_of(problem: Problem, case: Case) -> Difference:
-    return kept_space(problem, case.view).difference(case)
+def difference_of(task: Task, case: Case) -> Difference:
+    mu, nu = laws_of(task, case)
+    graph = graph_of(task, case.view)
+    if graph.summed is None:
+        return difference_between(mu, nu)
+    return _summed_difference(mu, nu, graph, graph.summed)
+
+
+def difference_between(mu: BlockLaw, nu: BlockLaw) -> Difference:
+    """For any two laws on the same sites. Nothing is summed out."""
+    alphabets = alphabets_of(mu, nu)
+    one, two = mu.table(alphabets), nu.table(alphabets)
+    first, second = int(one.sum()), int(two.sum())
+    wide = integer_type(first * second)
+    masses = one.astype(wide) * second - two.astype(wide) * first
+    return Difference(mu.task, mu.sites, alphabets, masses, first * second)
+
+
+def _summed_difference(mu: BlockLaw, nu: BlockLaw, graph: ViewGraph, summed: int) -> Difference:
+    """The laws differ only in the summed site's field, so they share the weights of the rest."""
+    task, rank = mu.task, len(graph.kept)
+    rest = replace(mu, sites=tuple(mu.sites[j] for j in graph.kept))
+    kind = integer_type(max(mu.weight_bound, nu.weight_bound))
+    alphabets = alphabets_of(rest)
+    common = rest.table(alphabets).astype(kind, copy=False)
+    # The edges from the summed site, on a last axis, to the near ones.
+    star = [(axis, rank) for axis in graph.near_axes]
+    matrix = integer_matrix(task.model).astype(kind)
+    links = edge_table(matrix, star, [*alphabets, np.arange(len(matrix))])
+    links = np.broadcast_to(links, (*links.shape[:-1], len(matrix)))
+    far = tuple(axis for axis in range(rank) if axis not in graph.near_axes)
+    reach = np.dot(np.ravel(common.sum(axis=far)), links.reshape(-1, len(matrix))).astype(object)
+    first, second = (int(law.fields[summed].dot(reach)) for law in (mu, nu))
+    gaps = mu.fields[summed] * second - nu.fields[summed] * first
+    # The sums over `links` include states of weight zero, which no partition function bounds.
+    wide = integer_type(max(first * second, int(np.abs(gaps).sum()) * int(links.max())))
+    wide = object if kind is object else wide
+    masses = np.asarray(common.astype(wide) * np.dot(links.astype(wide), gaps.astype(wide)), wide)
+    distance = Fraction(np.abs(gaps).dot(reach), 2 * first * second)
+    return Difference(task, mu.sites, alphabets, masses, first * second, summed, distance)

@@ -6,17 +6,12 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.cases.families import Choices, Family
+from blockcoupling.boundaries.families import Family
+from blockcoupling.boundaries.tree import Choices
 from blockcoupling.couplings import _kernels
-from blockcoupling.couplings.elimination import elimination_order, frontiers, step_weights
-from blockcoupling.couplings.laws import (
-    ROUNDOFF,
-    Floats,
-    field_table,
-    integer_matrix,
-    roundings,
-    scaled,
-)
+from blockcoupling.couplings.fields import ROUNDOFF, field_table, roundings
+from blockcoupling.gibbs.elimination import elimination_order, frontiers, step_weights
+from blockcoupling.gibbs.law import Floats, integer_matrix, scaled
 
 
 @dataclass(frozen=True)
@@ -34,24 +29,25 @@ class Distances:
     """`family` is reordered so that consecutive cases differ in the last sites eliminated."""
 
     def __init__(self, family: Family) -> None:
-        order = elimination_order(family.problem, family.view)
+        order = elimination_order(family.task, family.view)
         self.family = replace(family, order=order)
         self._fields = field_table(self.family)
-        self._plan = _elimination_table(self.family)
-        q, size = family.problem.model.q, family.graph.size
+        self._elimination = _elimination_table(self.family)
+        q, size = family.task.model.q, family.graph.size
         # All terms are positive, so each marginal has a small relative error.
         self.error = 8 * (roundings(family) + (size + 1) * q) * ROUNDOFF
+        self.case_work = len(self._elimination.factors)
 
     def __call__(self, choices: Choices) -> Floats:
         """A row for each case, within `error` of the truth; NaN where floats are too small."""
-        return _kernels.distances(self._fields, self._plan, choices)
+        return _kernels.distances(self._fields, self._elimination, choices)
 
 
 distances_for = lru_cache(maxsize=64)(Distances)
 
 
 def _elimination_table(family: Family) -> EliminationTable:
-    graph, order, model = family.graph, family.order, family.problem.model
+    graph, order, model = family.graph, family.order, family.task.model
     matrix, q = scaled(integer_matrix(model)), model.q
     fronts = frontiers(graph, order)
     sources, factors = [], []

@@ -2,7 +2,6 @@
 
 import math
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +11,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from blockcoupling.couplings.laws import Table, along, integer_matrix, integer_type, partition_bound
 from blockcoupling.errors import InputError
-from blockcoupling.problem.block import Block
+from blockcoupling.gibbs.law import BlockLaw, alphabets_of
+from blockcoupling.problem.block import Block, block_from
+from blockcoupling.problem.files import lattice_from
 from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.model import Model
-from blockcoupling.problem.numbers import Number, decimal_text, exact_text, rational
-from blockcoupling.problem.problem import Problem, state_problem
+from blockcoupling.problem.numbers import Number, decimal_text, entries, exact_text, rational
+from blockcoupling.problem.task import Task
+from blockcoupling.tables import aligned
 from blockcoupling.transport import MAX_STATES, ExportedLP, HammingCoupling, hamming_transport
 from blockcoupling.transport.picture import DrawnEdge, draw_bipartite
 
@@ -37,11 +38,11 @@ class Edge(NamedTuple):
     weight: int
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class PairCoupling:
     """The coupling as a bipartite graph: each configuration's weight is the sum of its edges'."""
 
-    problem: Problem
+    task: Task
     boundaries: tuple[Boundary, Boundary]
     weights: tuple[Fraction, ...]
     coupling: HammingCoupling
@@ -96,7 +97,7 @@ class PairCoupling:
     def to_json(self) -> dict[str, Any]:
         sets, potential = self.coupling.sets, self.coupling.potential
         left, right = ({x: i for i, x in enumerate(side)} for side in (sets.left, sets.right))
-        written = self.problem.lattice.written
+        written = self.task.lattice.written
 
         def vertices(side: dict[Any, int]) -> list[dict[str, Any]]:
             return [
@@ -105,8 +106,8 @@ class PairCoupling:
             ]
 
         return {
-            "sites": list(map(written, self.problem.sites)),
-            "boundary": list(map(written, self.problem.geometry.boundary)),
+            "sites": list(map(written, self.task.sites)),
+            "boundary": list(map(written, self.task.geometry.boundary)),
             "spins": list(map(list, self.boundaries)),
             "weights": list(map(exact_text, self.weights)),
             "cost": exact_text(self.cost),
@@ -123,10 +124,12 @@ class PairCoupling:
         staying = sum(edge.left == edge.right for edge in self.edges)
         graph = [("left (weight)", "edge", "right (weight)")]
         graph += [(self._ends(e)[0], exact_text(e.weight), self._ends(e)[1]) for e in edges]
-        more = len(self.edges) - len(edges)
+        listing = aligned(graph)
+        if more := len(self.edges) - len(edges):
+            listing += f"\n  ... and {more} more (--all or --json lists them)"
         sites = [("site", "weight", "disagreement", "marginals' distance")]
         for site, weight, share, distance in zip(
-            _names(self.problem, self.problem.sites),
+            _names(self.task, self.task.sites),
             self.weights,
             self.disagreement,
             self.distances,
@@ -138,15 +141,14 @@ class PairCoupling:
         return "\n".join(
             [
                 f"{self._heading()}, --spins '{self._typed()}'",
-                *self._map(),
+                self._map(),
                 "",
                 f"{len(sets.left)} configurations on the left and {len(sets.right)} on the right; "
                 f"each side weighs {exact_text(sets.total)}.",
                 f"{len(self.edges)} edges, of which {staying} join a configuration to itself.",
-                *_table(graph),
-                *[f"  ... and {more} more (--all or --json lists them)"] * (more > 0),
+                listing,
                 "",
-                *_table(sites),
+                aligned(sites),
                 "",
                 f"Optimal cost: {cost}",
                 f"Lower bound from the marginals: {forced}",
@@ -156,30 +158,33 @@ class PairCoupling:
     def __str__(self) -> str:
         return self.text()
 
+    def __repr__(self) -> str:
+        return f"<PairCoupling: cost {exact_text(self.cost)}>"
+
     def _heading(self) -> str:
-        model, lattice = self.problem.model, self.problem.lattice
-        return f"{model.description} on {lattice.description}, block {self.problem.block}"
+        model, lattice = self.task.model, self.task.lattice
+        return f"{model.description} on {lattice.description}, {self.task.block_text}"
 
     def _typed(self) -> str:
         spins = (["." if spin is None else str(spin) for spin in side] for side in self.boundaries)
         return " ".join(a if a == b else f"{a}/{b}" for a, b in zip(*spins, strict=True))
 
     def _ends(self, edge: Edge) -> tuple[str, str]:
-        sets, gap = self.coupling.sets, "," * (self.problem.model.q > 10)
+        sets, gap = self.coupling.sets, "," if self.task.model.q > 10 else ""
         return (
             f"{gap.join(map(str, edge.left))} ({exact_text(sets.left[edge.left])})",
             f"{gap.join(map(str, edge.right))} ({exact_text(sets.right[edge.right])})",
         )
 
-    def _map(self) -> list[str]:
+    def _map(self) -> str:
         """The boundary around the block's sites (*), where a grid can show it."""
-        problem, typed = self.problem, self._typed().split()
-        if (problem.lattice.dimension, problem.lattice.cell_size) != (2, 1):
-            return _table([("site", *_names(problem, problem.geometry.boundary)), ("spin", *typed)])
-        marks = dict.fromkeys(problem.sites, "*")
-        marks.update(zip(problem.geometry.boundary, typed, strict=True))
+        task, typed = self.task, self._typed().split()
+        if (task.lattice.dimension, task.lattice.cell_size) != (2, 1):
+            return aligned([("site", *_names(task, task.geometry.boundary)), ("spin", *typed)])
+        marks = dict.fromkeys(task.sites, "*")
+        marks.update(zip(task.geometry.boundary, typed, strict=True))
         rows, columns = (sorted({site[k] for site in marks}) for k in (0, 1))
-        return _table([[marks.get((r, c, 0), "") for c in columns] for r in rows])
+        return aligned([[marks.get((r, c, 0), "") for c in columns] for r in rows])
 
 
 def couple_boundaries(
@@ -192,40 +197,53 @@ def couple_boundaries(
 ) -> PairCoupling:
     """Couple the block's laws under two boundaries, at least expected weighted disagreement.
 
-    `spins` has an entry for each boundary site, row by row: a spin, `None` or `.` for a blank, or
-    a pair `(a, b)` or `a/b` where the boundaries differ. The default is `0/1 2 3 ...`, modulo q.
+    Parameters
+    ----------
+    model, block, lattice
+        As for `verify`.
+    spins
+        An entry for each boundary site, row by row: a spin, `None` or `.` for a blank, or a pair
+        `(a, b)` or `a/b` where the boundaries differ. The default is `0/1 2 3 ...`, modulo q.
+    weights
+        One for each site. The default is 1.
+
+    Returns
+    -------
+    PairCoupling
+        With its `cost`, the `disagreement` at each site, and the `edges` of its bipartite graph.
+
+    Examples
+    --------
+    >>> bc.couple_boundaries(bc.colourings(7), "1x1", "0/1 2 3 4")
+    <PairCoupling: cost 1/3>
     """
-    problem = state_problem(model, block, lattice=lattice)
+    graph = lattice_from(lattice)
+    sites = block_from(block, graph).on(graph)
+    task = Task(model, graph, (sites,), (Fraction(1),) * len(sites))
     if spins is None:
-        spins = [(0, 1), *(k % model.q for k in range(2, len(problem.geometry.boundary) + 1))]
-    boundaries = _boundaries(problem, spins)
-    given = problem.weights if weights is None else _entries(weights)
+        spins = [(0, 1), *(k % model.q for k in range(2, len(task.geometry.boundary) + 1))]
+    boundaries = _boundaries(task, spins)
+    given = task.weights if weights is None else entries(weights, "the weights")
     exact = tuple(rational(weight, "each weight") for weight in given)
-    mu, nu = _law(problem, boundaries[0], "first"), _law(problem, boundaries[1], "second")
-    return PairCoupling(problem, boundaries, exact, hamming_transport(mu, nu, exact))
+    mu, nu = _law(task, boundaries[0], "first"), _law(task, boundaries[1], "second")
+    return PairCoupling(task, boundaries, exact, hamming_transport(mu, nu, exact))
 
 
-def _entries(given: str | Sequence[Any]) -> list[Any]:
-    if not isinstance(given, str):
-        return list(given)
-    return re.split(r"\s*[,;]\s*|\s+", re.sub(r"\s*/\s*", "/", given).strip().strip("[](),; "))
-
-
-def _boundaries(problem: Problem, spins: Spins) -> tuple[Boundary, Boundary]:
-    entries, names = _entries(spins), _names(problem, problem.geometry.boundary)
-    if len(entries) != len(names):
+def _boundaries(task: Task, spins: Spins) -> tuple[Boundary, Boundary]:
+    given, names = entries(spins, "the spins"), _names(task, task.geometry.boundary)
+    if len(given) != len(names):
         raise InputError(
-            f"the boundary has {len(names)} sites, but there are {len(entries)} spins; "
+            f"the boundary has {len(names)} sites, but there are {len(given)} spins; "
             f"give one for each of {' '.join(names)}, with a/b where the boundaries differ"
         )
-    known: dict[str, int | None] = {str(spin): spin for spin in range(problem.model.q)}
+    known: dict[str, int | None] = {str(spin): spin for spin in range(task.model.q)}
     known |= {".": None, "None": None}
     pairs = []
-    for name, entry in zip(names, entries, strict=True):
+    for name, entry in zip(names, given, strict=True):
         parts = list(map(str, entry)) if isinstance(entry, tuple | list) else str(entry).split("/")
         if len(parts) not in (1, 2) or not known.keys() >= {*parts}:
             raise InputError(
-                f"boundary site {name} needs a spin from 0 to {problem.model.q - 1}, "
+                f"boundary site {name} needs a spin from 0 to {task.model.q - 1}, "
                 f"a dot for a blank, or a pair such as 0/1, not {str(entry)[:40]!r}"
             )
         pairs.append((known[parts[0]], known[parts[-1]]))
@@ -235,25 +253,15 @@ def _boundaries(problem: Problem, spins: Spins) -> tuple[Boundary, Boundary]:
     return first, second
 
 
-def _law(problem: Problem, boundary: Boundary, which: str) -> dict[Configuration, int]:
+def _law(task: Task, boundary: Boundary, which: str) -> dict[Configuration, int]:
     """The configurations of positive weight."""
-    model, geometry, size = problem.model, problem.geometry, len(problem.sites)
-    matrix = integer_matrix(model)
-    fields = np.array([model.integer_activity] * size, object)
-    for spin, touched in zip(boundary, geometry.touches, strict=True):
-        if spin is not None:
-            fields[list(touched)] *= matrix[spin]
-    alphabets = [np.flatnonzero(field) for field in fields]
+    spins = {z: spin for z, spin in enumerate(boundary) if spin is not None}
+    law = BlockLaw.of(task, range(len(task.sites))).given(spins)
+    alphabets = alphabets_of(law)
     if (states := math.prod(map(len, alphabets))) > MAX_STATES:
         raise InputError(f"the block has {states} states; coupling it is limited to {MAX_STATES}")
-    table: Table = np.ones(
-        (1,) * size, integer_type(partition_bound(model, fields, len(geometry.edges)))
-    )
-    factors = [((j,), fields[j, alphabet]) for j, alphabet in enumerate(alphabets)]
-    edges = [(edge, matrix[np.ix_(*(alphabets[j] for j in edge))]) for edge in geometry.edges]
-    for axes, factor in [*factors, *edges] if states else ():
-        table = table * along(factor.astype(table.dtype), axes, size)
-    count = np.count_nonzero(table) if states else 0
+    table = law.table(alphabets)
+    count = np.count_nonzero(table)
     if not count:
         raise InputError(
             f"the {which} boundary leaves the block no configuration of positive weight"
@@ -267,8 +275,8 @@ def _law(problem: Problem, boundary: Boundary, which: str) -> dict[Configuration
     return dict(zip(zip(*columns, strict=True), table[support].tolist(), strict=True))
 
 
-def _names(problem: Problem, sites: Sequence[tuple[int, ...]]) -> list[str]:
-    return [",".join(map(str, problem.lattice.written(site))) for site in sites]
+def _names(task: Task, sites: Sequence[tuple[int, ...]]) -> list[str]:
+    return [",".join(map(str, task.lattice.written(site))) for site in sites]
 
 
 def _beside(value: Fraction, bound: Fraction) -> tuple[str, str]:
@@ -276,8 +284,3 @@ def _beside(value: Fraction, bound: Fraction) -> tuple[str, str]:
     lower = f"{decimal_text(bound, up=False)} ({exact_text(bound)})"
     upper = f"{decimal_text(value, up=True)} ({exact_text(value)})"
     return upper, "the same" if bound == value else lower
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [f"  {'  '.join(map(str.ljust, row, widths))}".rstrip() for row in rows]

@@ -1,40 +1,56 @@
 """The cases whose marginals are furthest apart: over every case, or by a local search."""
 
-import json
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from blockcoupling.cases.families import Choices, families_of
-from blockcoupling.cases.shards import Shards
-from blockcoupling.couplings.cuts import Cut, view_prices
+from blockcoupling.boundaries.families import count_cases, families_of
+from blockcoupling.boundaries.shards import Shards
+from blockcoupling.boundaries.tree import Choices
 from blockcoupling.couplings.distances import Distances, distances_for
-from blockcoupling.couplings.elimination import exact_distances
-from blockcoupling.couplings.laws import Floats
-from blockcoupling.problem.problem import Problem
+from blockcoupling.couplings.floors import Floor, prices_on
+from blockcoupling.gibbs.elimination import exact_distances
+from blockcoupling.gibbs.law import Floats
+from blockcoupling.problem.task import Task
 from blockcoupling.runner import Job, Runner
 
+# Raise it whenever the shards or their results change, so that stored ones are redone.
+REVISION = 1
 SHARD_NUMBERS = 1 << 23
+# Past this many cases times sites times spins, the first floors come from a search.
+MAX_EXHAUSTIVE_WORK = 10**9
+STARTS = 192
 CLIMBS = 6
+CLIMBS_BY_SITE = 2
 
 
-def worst_cuts(problem: Problem, runner: Runner, *, settle_ties: bool) -> list[Cut]:
+def is_exhaustive(task: Task) -> bool:
+    """Whether the first floors come from every case."""
+    return count_cases(task) * len(task.sites) * task.model.q <= MAX_EXHAUSTIVE_WORK
+
+
+def first_floors(task: Task, runner: Runner) -> list[Floor]:
+    if is_exhaustive(task):
+        return worst_floors(task, runner, settle_ties=False)
+    return climbed_floors(task)
+
+
+def worst_floors(task: Task, runner: Runner, *, settle_ties: bool) -> list[Floor]:
     """For each family and measure, the worst of all cases, with its exact value.
 
     Without `settle_ties`, floats choose the case, so another may be worse by a rounding error.
     """
-    spec = json.dumps(problem.to_json())
-    kernels, shards = _set_up(spec)
+    scoring = Scoring(task)
+    shards, kernels = scoring.shards, scoring.kernels
     # For each family and measure: the highest score, its case, and the shards that come close.
     peaks: list[list[_Peak]] = [[] for _ in kernels]
-    job = Job(
-        "lower bounds", ["peaks", spec], partial(shard_of_peaks, spec), len(shards), shards.cases
-    )
+    key = ["marginals", REVISION, task.key]
+    job = Job("lower bounds", key, scoring, len(shards), shards.cases)
     for shard, found in enumerate(runner.results(job)):
         index = shards.family_index(shard)
         peaks[index] = peaks[index] or [_Peak(score, choice, {}) for score, choice in found]
@@ -43,17 +59,13 @@ def worst_cuts(problem: Problem, runner: Runner, *, settle_ties: bool) -> list[C
     held = [[peak.choice for peak in row] for row in peaks]
     if settle_ties:
         close = sorted({shard for row in peaks for peak in row for shard in peak.close})
-        rivals = json.dumps([spec, close, [[peak.score for peak in row] for row in peaks]])
-        job = Job(
-            "ties",
-            ["ties", rivals],
-            partial(shard_of_ties, rivals),
-            len(close),
-            shards.cases * len(close) // len(shards),
-        )
+        ties = Ties(scoring, close, [[peak.score for peak in row] for row in peaks])
+        cases = shards.cases * len(close) // len(shards)
+        job = Job("ties", [*key, close, ties.tops], ties, len(close), cases)
         for shard, choices in zip(close, runner.results(job), strict=True):
             held[shards.family_index(shard)] += choices
-    return [cut for pair in zip(kernels, held, strict=True) for cut in _exactly_worst(*pair)[0]]
+    found = (_exactly_worst(*pair)[0] for pair in zip(kernels, held, strict=True))
+    return [floor for floors in found for floor in floors]
 
 
 @dataclass
@@ -70,45 +82,60 @@ class _Peak:
             self.close[shard] = score
 
 
-@lru_cache(maxsize=4)
-def _set_up(spec: str) -> tuple[list[Distances], Shards]:
-    problem = Problem.from_json(json.loads(spec))
-    kernels = list(map(distances_for, families_of(problem)))
-    sizes = [shard_cases(problem)] * len(kernels)
-    return kernels, Shards([kernel.family for kernel in kernels], sizes)
+@dataclass(frozen=True)
+class Scoring:
+    """Gives, for each measure, a shard's highest score in floats and the first case that has it."""
+
+    task: Task
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker builds its own tables."""
+        return Scoring, (self.task,)
+
+    @cached_property
+    def kernels(self) -> list[Distances]:
+        return list(map(distances_for, families_of(self.task)))
+
+    @property
+    def shard_cases(self) -> int:
+        return SHARD_NUMBERS // (len(self.task.sites) * self.task.model.q)
+
+    @cached_property
+    def shards(self) -> Shards:
+        return Shards([k.family for k in self.kernels], [self.shard_cases] * len(self.kernels))
+
+    def __call__(self, shard: int) -> list[Any]:
+        choices = self.shards.choices(shard)
+        scores = scores_of(self.kernels[self.shards.family_index(shard)], choices)
+        return [[row.max().item(), choices[row.argmax()].tolist()] for row in scores]
 
 
-def shard_cases(problem: Problem) -> int:
-    return SHARD_NUMBERS // (len(problem.sites) * problem.model.q)
+@dataclass(frozen=True)
+class Ties:
+    """Gives the exactly worst of a close shard's cases that are within rounding of the tops."""
 
+    scoring: Scoring
+    close: list[int]
+    tops: list[list[float]]
 
-def shard_of_peaks(spec: str, shard: int) -> list[Any]:
-    """For each measure: the highest score in floats, and the first case that has it."""
-    kernels, shards = _set_up(spec)
-    choices = shards.choices(shard)
-    scores = scores_of(kernels[shards.family_index(shard)], choices)
-    return [[row.max().item(), choices[row.argmax()].tolist()] for row in scores]
-
-
-def shard_of_ties(rivals: str, number: int) -> list[Any]:
-    """The exactly worst of a shard's cases that are within rounding of their family's peaks."""
-    spec, close, tops = json.loads(rivals)
-    kernels, shards = _set_up(spec)
-    index, choices = shards.family_index(close[number]), shards.choices(close[number])
-    floors = np.array(tops[index])[:, None] - 2 * kernels[index].error
-    tied = choices[(scores_of(kernels[index], choices) >= floors).any(axis=0)].tolist()
-    return [tied[i] for i in sorted(set(_exactly_worst(kernels[index], tied)[1]))]
+    def __call__(self, number: int) -> list[Any]:
+        shards, shard = self.scoring.shards, self.close[number]
+        index, choices = shards.family_index(shard), shards.choices(shard)
+        kernel = self.scoring.kernels[index]
+        least = np.array(self.tops[index])[:, None] - 2 * kernel.error
+        tied = choices[(scores_of(kernel, choices) >= least).any(axis=0)].tolist()
+        return [tied[i] for i in sorted(set(_exactly_worst(kernel, tied)[1]))]
 
 
 def scores_of(distances: Distances, choices: Choices) -> Floats:
     """A row for each measure, scaled to total weight 1."""
-    problem, view = distances.family.problem, distances.family.view
+    task, view = distances.family.task, distances.family.view
     found = distances(choices)
     if (tiny := np.flatnonzero(np.isnan(found[:, 0]))).size:
-        found[tiny] = exact_distances(problem, list(map(distances.family.case, choices[tiny])))
-    if problem.criterion == "influence":
+        found[tiny] = exact_distances(task, list(map(distances.family.case, choices[tiny])))
+    if task.by_site:
         return np.ascontiguousarray(found.T)
-    (prices,) = view_prices(problem, view)
+    (prices,) = prices_on(task, view.sites)
     # Not a matrix product, whose order of summation depends on the processor.
     terms = (found[:, j] * (price / sum(prices)) for j, price in enumerate(prices))
     return sum(terms, np.zeros((1, len(found))))
@@ -116,47 +143,62 @@ def scores_of(distances: Distances, choices: Choices) -> Floats:
 
 def _exactly_worst(
     distances: Distances, choices: Iterable[list[int]]
-) -> tuple[list[Cut], list[int]]:
-    """For each measure, a cut from the first of the worst cases, and that case's index."""
+) -> tuple[list[Floor], list[int]]:
+    """For each measure, a floor from the first of the worst cases, and that case's index."""
     family = distances.family
     cases = list(map(family.case, choices))
     distinct = list(dict.fromkeys(cases))
-    exact = dict(zip(distinct, exact_distances(family.problem, distinct), strict=True))
-    cuts, indices = [], []
-    for prices in view_prices(family.problem, family.view):
+    exact = dict(zip(distinct, exact_distances(family.task, distinct), strict=True))
+    floors, indices = [], []
+    for prices in prices_on(family.task, family.view.sites):
         used = [j for j, price in enumerate(prices) if price]
         values = [sum((prices[j] * exact[case][j] for j in used), Fraction(0)) for case in cases]
         index, value = max(enumerate(values), key=operator.itemgetter(1))
-        cuts.append(Cut(cases[index], prices, value, by_flow=False))
+        floors.append(Floor(cases[index], prices, value, by_flow=False))
         indices.append(index)
-    return cuts, indices
+    return floors, indices
 
 
-def climbed_cuts(problem: Problem) -> list[Cut]:
-    """Like `worst_cuts`, from a few hill climbs: valid lower bounds, but perhaps not the best."""
-    cuts = []
-    for distances in map(distances_for, families_of(problem)):
-        sizes = [len(group.options.vectors) for group in distances.family.groups]
+def climbed_floors(task: Task, work: int | None = None) -> list[Floor]:
+    """Like `worst_floors`, from a few hill climbs: valid lower bounds, but perhaps not the best.
+
+    `work`, in table entries, stops the climbs short.
+    """
+    floors, families = [], families_of(task)
+    for distances in map(distances_for, families):
+        cases = 2**62 if work is None else work // len(families) // distances.case_work
+        floors += _exactly_worst(distances, _Climber(distances, cases).peaks())[0]
+    return floors
+
+
+class _Climber:
+    """Changes one bundle's option at a time, while that helps and `cases` last."""
+
+    def __init__(self, distances: Distances, cases: int) -> None:
+        self._distances, self._cases = distances, cases
+        self._sizes = [len(bundle.options.vectors) for bundle in distances.family.bundles]
+
+    def peaks(self) -> list[list[int]]:
         # A bit generator's raw stream is the same in every NumPy release.
-        raw = np.random.PCG64(0).random_raw((32 * CLIMBS, len(sizes)))
-        starts = (raw % np.array(sizes, dtype=np.uint64)).astype(np.int32)
-        peaks = []
-        for k, scores in enumerate(scores_of(distances, starts)):
-            climbs = CLIMBS if problem.criterion != "influence" else 2
-            for start in np.argsort(-scores, kind="stable")[:climbs]:
-                peaks.append(_climb(distances, sizes, k, starts[start]).tolist())
-        cuts += _exactly_worst(distances, peaks)[0]
-    return cuts
+        raw = np.random.PCG64(0).random_raw((min(STARTS, self._cases + 1), len(self._sizes)))
+        starts = (raw % np.array(self._sizes, dtype=np.uint64)).astype(np.int32)
+        self._cases -= len(starts)
+        climbs = CLIMBS_BY_SITE if self._distances.family.task.by_site else CLIMBS
+        return [
+            self._climb(measure, starts[start]).tolist()
+            for measure, scores in enumerate(scores_of(self._distances, starts))
+            for start in np.argsort(-scores, kind="stable")[:climbs]
+        ]
 
-
-def _climb(distances: Distances, sizes: list[int], measure: int, choice: Choices) -> Choices:
-    """Change one group's option at a time, while that helps."""
-    groups = np.repeat(np.arange(len(sizes)), sizes)
-    options = np.concatenate([np.arange(size) for size in [0, *sizes]])
-    while True:
-        nearby = np.tile(choice, (len(groups) + 1, 1))
-        nearby[np.arange(len(groups)) + 1, groups] = options
-        best = scores_of(distances, nearby)[measure].argmax()
-        if best == 0:
-            return choice
-        choice = nearby[best]
+    def _climb(self, measure: int, choice: Choices) -> Choices:
+        bundles = np.repeat(np.arange(len(self._sizes)), self._sizes)
+        options = np.concatenate([np.arange(size) for size in [0, *self._sizes]])
+        while self._cases > len(options):
+            self._cases -= len(options)
+            nearby = np.tile(choice, (len(options) + 1, 1))
+            nearby[np.arange(len(options)) + 1, bundles] = options
+            best = scores_of(self._distances, nearby)[measure].argmax()
+            if best == 0:
+                break
+            choice = nearby[best]
+        return choice

@@ -1,89 +1,38 @@
-"""The least possible disagreement at each site, on its worst boundary."""
+"""Jalsenius and Pedersen's criterion: the total influence on any one site."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Self
 
-from blockcoupling.cases.families import count_cases
-from blockcoupling.cases.orbits import carry_case
-from blockcoupling.cases.views import Case
-from blockcoupling.criteria.lower import LowerBounds
-from blockcoupling.problem.numbers import decimal_text, exact_text
-from blockcoupling.problem.problem import Budgets, Problem
-from blockcoupling.tables import aligned, html_table
+from blockcoupling.criteria.base import Criterion, is_even_by_kind, mean_weight, scan_of
+from blockcoupling.criteria.theorem import Theorem
+from blockcoupling.problem.forms import Form, Term
+from blockcoupling.problem.periods import find_tiling
+from blockcoupling.problem.task import Task
 
 
-@dataclass(frozen=True)
-class Influence:
-    """No coupling keeps site `j` below `distances[z][j]` in the case `worst[z][j]`."""
+class Influence(Criterion):
+    name = "influence"
+    symbol = "alpha"
+    definition = (
+        "One coupling of the two laws is chosen for each case, and rho(z, j) is the largest "
+        "probability, over the cases at z, that it disagrees at block site j. Then alpha is the "
+        "largest, over j, of the sum over z of rho(z, j) w(z) / w(j)."
+    )
+    by_site = True
 
-    problem: Problem
-    distances: Budgets
-    worst: tuple[tuple[Case | None, ...], ...]
+    def placed(self, task: Task) -> Self:
+        """Weights by place in the block are weights of the lattice's sites only in a tiling."""
+        super().placed(task)
+        if is_even_by_kind(task):
+            return replace(self, tiling=None)
+        return replace(self, tiling=self.tiling or find_tiling(task.lattice, task.sites))
 
-    @classmethod
-    def of(cls, bounds: LowerBounds) -> "Influence":
-        problem, distances = bounds.problem, bounds.by_position()
-        cases = {
-            key: carry_case(problem, placed.cut.case, placed.image)
-            for key, (_, placed) in bounds.best.items()
-        }
-        block = range(len(problem.sites))
-        worst = tuple(tuple(cases.get((z, j)) for j in block) for z in range(len(distances)))
-        return cls(problem, distances, worst)
+    def forms(self, task: Task) -> list[Form]:
+        terms = tuple(Term(z, home) for z, home in enumerate(self.homes(task)))
+        return [Form(j, terms) for j in range(len(task.sites))]
 
-    @property
-    def lower(self) -> Fraction:
-        """The lower bound on alpha."""
-        return self.problem.value(self.distances)
-
-    def at(self, *boundary: int) -> tuple[Fraction, ...]:
-        """The distances for the boundary site with these coordinates."""
-        return self.distances[self._positions.index(list(boundary))]
-
-    @property
-    def _positions(self) -> list[list[int]]:
-        return list(map(self.problem.lattice.written, self.problem.geometry.boundary))
-
-    def to_json(self) -> dict[str, Any]:
-        def written(case: Case | None) -> dict[str, Any] | None:
-            if case is None:
-                return None
-            return {"pair": case.pair, "spins": case.spins, "sites": case.view.sites}
-
-        rows = zip(self._positions, self.distances, self.worst, strict=True)
-        return {
-            "criterion": "influence",
-            "lower": exact_text(self.lower),
-            "weights": list(map(exact_text, self.problem.weights)),
-            "cases": count_cases(self.problem),
-            "positions": [
-                {"boundary": z, "lower": [*map(exact_text, row)], "worst": [*map(written, cases)]}
-                for z, row, cases in rows
-            ],
-        }
-
-    def table(self) -> list[list[str]]:
-        problem = self.problem
-        sites = [str(problem.lattice.written(site)) for site in problem.sites]
-        table = [["boundary site", *sites]] + [
-            [str(z), *(decimal_text(x, up=False) for x in row)]
-            for z, row in zip(self._positions, self.distances, strict=True)
-        ]
-        values = problem.form_values(self.distances)
-        return [*table, ["weighted sum", *(decimal_text(x, up=False) for x in values)]]
-
-    def _repr_html_(self) -> str:
-        head = f"Least possible disagreement at each block site, for {self.problem.summary}"
-        bound = f"alpha >= {decimal_text(self.lower, up=False)} under every coupling."
-        return html_table(self.table(), head, bound)
-
-    def __str__(self) -> str:
-        problem, table = self.problem, self.table()
-        return (
-            f"{problem.summary}; {count_cases(problem):,} cases\n"
-            "Least possible disagreement at each block site, on its worst boundary:\n\n"
-            f"{aligned(table)}\n\n"
-            f"alpha >= {decimal_text(self.lower, up=False)} under every coupling. "
-            "The JSON output has the exact values and the boundaries that attain them."
-        )
+    def theorem(self, task: Task, bounds: Sequence[Fraction], subject: str) -> Theorem:
+        chain, start = scan_of(task, self.tiling), mean_weight(task, self.tiling)
+        return Theorem(task, subject, chain, self.tiling, start, max(bounds))

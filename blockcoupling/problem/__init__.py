@@ -1,1 +1,1 @@
-"""What is to be proved: a model, a lattice, a block, weights and a criterion."""
+"""What a theorem is about: a model, a lattice, weighted blocks, and their views and cases."""

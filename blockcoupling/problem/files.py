@@ -11,15 +11,18 @@ from typing import Any
 from blockcoupling.errors import InputError
 from blockcoupling.problem.lattice import LATTICES, Lattice, periodic_graph
 from blockcoupling.problem.model import Model, spin_model
+from blockcoupling.problem.numbers import listed
 
 MAX_FILE_BYTES = 1 << 21
 
 
 @contextmanager
-def _table(
+def toml_table(
     path: str | os.PathLike[str], required: list[str], optional: list[str]
 ) -> Iterator[dict[str, Any]]:
     """The file's keys. Every complaint, the caller's too, gets the file's name in front."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"a file is given by its name, not as {type(path).__name__}")
     try:
         with open(path, "rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
@@ -51,26 +54,15 @@ def _table(
         raise InputError(f"{path} is not valid TOML: {error}") from error
 
 
-def _list(value: object, what: str) -> list[Any]:
-    if not isinstance(value, list):
-        raise InputError(f"{what} must be a list in square brackets")
-    return value
-
-
 def read_model(path: str | os.PathLike[str]) -> Model:
-    """Read `interaction`, and optionally `activity` and `name`."""
-    with _table(path, ["interaction"], ["activity", "name"]) as table:
-        rows = [
-            _list(row, "each row of interaction")
-            for row in _list(table["interaction"], "interaction")
-        ]
-        activity = _list(table["activity"], "activity") if "activity" in table else None
-        return spin_model(rows, activity, table["name"])
+    """A model from a TOML file with `interaction`, and optionally `activity` and `name`."""
+    with toml_table(path, ["interaction"], ["activity", "name"]) as table:
+        return spin_model(table["interaction"], table.get("activity"), table["name"])
 
 
 def read_lattice(path: str | os.PathLike[str]) -> Lattice:
-    """Read `sites` (a count, or names), `edges` as `[from, to, offset]`, and optionally `name`."""
-    with _table(path, ["sites", "edges"], ["name"]) as table:
+    """A lattice from a TOML file with `sites` (a count, or names), `edges`, and maybe `name`."""
+    with toml_table(path, ["sites", "edges"], ["name"]) as table:
         sites = table["sites"]
         numbers: dict[str, int] = {}
         for name in sites if isinstance(sites, list) else []:
@@ -78,13 +70,13 @@ def read_lattice(path: str | os.PathLike[str]) -> Lattice:
                 raise InputError(f"sites repeats {name!r}")
             numbers[str(name)] = len(numbers)
         edges: list[Any] = []
-        for count, edge in enumerate(_list(table["edges"], "edges"), 1):
+        for count, edge in enumerate(listed(table["edges"], "edges"), 1):
             if not isinstance(edge, list) or len(edge) != 3:
                 raise InputError(f"edge {count} must be [from, to, offset], as in [0, 0, [0, 1]]")
             if numbers and not {str(edge[0]), str(edge[1])} <= numbers.keys():
                 raise InputError(f"edge {count} names a site that is not in sites")
             start, end = (numbers.get(str(name), name) for name in edge[:2])
-            edges.append((start, end, _list(edge[2], f"the offset of edge {count}")))
+            edges.append((start, end, edge[2]))
         size = len(sites) if isinstance(sites, list) else sites
         return periodic_graph(size, edges, table["name"])
 
@@ -93,6 +85,11 @@ def lattice_from(given: Lattice | str | os.PathLike[str]) -> Lattice:
     """A lattice from its name or its file."""
     if isinstance(given, Lattice):
         return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"a lattice repeats for ever, so it cannot be a {type(given).__name__}: give its name, "
+            "its file or periodic_graph(); blockcoupling.chains takes finite graphs"
+        )
     if (name := str(given).strip().lower()) in LATTICES:
         return LATTICES[name]
     if not os.path.exists(given):

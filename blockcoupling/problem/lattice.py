@@ -1,11 +1,12 @@
 """Periodic graphs."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import whole_number
+from blockcoupling.problem.numbers import listed, whole_number
 
 # The coordinates of a cell, then the site's index in the cell: its kind.
 Site = tuple[int, ...]
@@ -18,7 +19,7 @@ MAX_DEGREE = 32
 MAX_OFFSET = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Lattice:
     """A simple graph that repeats in `dimension` directions. Build one with `periodic_graph`."""
 
@@ -26,6 +27,9 @@ class Lattice:
     cell_size: int
     edges: tuple[Edge, ...]
     name: str = field(default="", compare=False)
+
+    def __repr__(self) -> str:
+        return f"<Lattice: {textwrap.shorten(self.name or self.description, 80)}>"
 
     @cached_property
     def _steps(self) -> tuple[tuple[tuple[int, tuple[int, ...]], ...], ...]:
@@ -62,12 +66,30 @@ def _reversed(edge: Edge) -> Edge:
 def periodic_graph(
     cell_size: int, edges: Iterable[tuple[int, int, Sequence[int]]], name: str = ""
 ) -> Lattice:
-    """Each edge `(i, j, offset)` joins site `i` of a cell to site `j` of the cell at `offset`."""
+    """A lattice, from the edges of one cell.
+
+    Parameters
+    ----------
+    cell_size
+        The number of sites in a cell.
+    edges
+        Each `(i, j, offset)` joins site `i` of a cell to site `j` of the cell at `offset`.
+    name
+        A label, which proves nothing.
+
+    Examples
+    --------
+    >>> bc.periodic_graph(1, [(0, 0, (0, 1)), (0, 0, (1, 0))])
+    <Lattice: the square lattice>
+    """
     if not 1 <= whole_number(cell_size, "the number of sites in a cell") <= MAX_CELL_SIZE:
         raise InputError(f"a cell must have from 1 to {MAX_CELL_SIZE} sites, not {cell_size}")
     found: set[Edge] = set()
-    for start, end, offset in edges:
+    for given in listed(edges, "the edges", ordered=False):
         where = f"edge {len(found) + 1}"
+        if len(parts := listed(given, where)) != 3:
+            raise InputError(f"{where} must be [from, to, offset], as in [0, 0, [0, 1]]")
+        start, end, offset = *parts[:2], listed(parts[2], f"the offset of {where}")
         edge = (
             whole_number(start, f"the first site of {where}"),
             whole_number(end, f"the second site of {where}"),

@@ -1,17 +1,18 @@
 """Spin models: a symmetric interaction matrix and activities."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import Number, coprime_integers, rational, whole_number
+from blockcoupling.problem.numbers import Number, coprime_integers, listed, rational, whole_number
 
 MAX_SPINS = 64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Model:
     """A configuration weighs the product of `activity` over sites and `interaction` over edges.
 
@@ -47,6 +48,9 @@ class Model:
 
     def __hash__(self) -> int:
         return hash(self.integer_interaction)
+
+    def __repr__(self) -> str:
+        return f"<Model: {textwrap.shorten(self.name or self.description, 80)}>"
 
     @property
     def q(self) -> int:
@@ -111,17 +115,37 @@ def spin_model(
     activity: Sequence[Number] | None = None,
     name: str = "",
 ) -> Model:
-    """Any model. Entries are read exactly; activities default to 1."""
+    """Any model, from numbers that are read exactly.
+
+    Parameters
+    ----------
+    interaction
+        A symmetric matrix: the weight of an edge, by the spins at its ends.
+    activity
+        The weight of a site, by its spin. The default is 1.
+    name
+        A label, which proves nothing.
+
+    Examples
+    --------
+    >>> bc.spin_model([[1, 1], [1, 0]], [1, "3/2"])
+    <Model: the hard-core model with lambda = 3/2>
+    """
+    rows = (listed(row, "each row of interaction") for row in listed(interaction, "interaction"))
     matrix = tuple(
         tuple(rational(entry, f"interaction[{s}][{t}]") for t, entry in enumerate(row))
-        for s, row in enumerate(interaction)
+        for s, row in enumerate(rows)
     )
-    given = [1] * len(matrix) if activity is None else activity
+    given = [1] * len(matrix) if activity is None else listed(activity, "activity")
     return Model(matrix, tuple(rational(h, f"activity[{s}]") for s, h in enumerate(given)), name)
 
 
 def potts(q: int, lam: Number, field: Number = 1) -> Model:
-    """Each edge with equal spins weighs `lam`, and each site with spin 1 weighs `field`."""
+    """The Potts model: an edge with equal spins weighs `lam`, and a site with spin 1 `field`.
+
+    >>> bc.potts(3, 0.5)
+    <Model: the 3-state Potts model with lambda = 1/2>
+    """
     spins = range(_spin_count(q))
     lam, field = rational(lam, "lambda"), rational(field, "the field")
     if lam < 0:
@@ -135,17 +159,29 @@ def potts(q: int, lam: Number, field: Number = 1) -> Model:
 
 
 def colourings(q: int) -> Model:
-    """Proper colourings with `q` colours."""
+    """Proper colourings with `q` colours.
+
+    >>> bc.colourings(7)
+    <Model: proper 7-colourings>
+    """
     return potts(q, 0)
 
 
 def ising(lam: Number, field: Number = 1) -> Model:
-    """The Ising model: `lam` is exp(2 beta J) for spins of plus and minus one."""
+    """The Ising model: `lam` is exp(2 beta J) for spins of plus and minus one.
+
+    >>> bc.ising("3/2", field=2)
+    <Model: the Ising model with lambda = 3/2 and field 2>
+    """
     return potts(2, lam, field)
 
 
 def hard_core(lam: Number) -> Model:
-    """Independent sets, in which each occupied site (spin 1) weighs `lam`."""
+    """Independent sets, in which each occupied site (spin 1) weighs `lam`.
+
+    >>> bc.hard_core(1)
+    <Model: the hard-core model with lambda = 1>
+    """
     lam = rational(lam, "lambda")
     if lam <= 0:
         raise InputError(f"lambda must be positive for the hard-core model, not {lam}")

@@ -19,7 +19,7 @@ _OPTIONS = {
 
 def standard_name(name: str) -> str | None:
     """The built-in model that `name` spells, if any."""
-    tidy = name.strip().lower()
+    tidy = str(name).strip().lower()
     tidy = _SPELLINGS.get(tidy, tidy)
     return tidy if tidy in _OPTIONS else None
 
@@ -28,6 +28,8 @@ def model_from_name(
     name: str, q: int | None = None, lam: Number | None = None, field: Number | None = None
 ) -> Model:
     """A parameter that the model would ignore is refused: it shows a misunderstanding."""
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"the model must be given by its name or its file, not as {name!r}")
     known = standard_name(name)
     if known is None and not os.path.exists(name):
         raise InputError(f"the model {name!r} is no file, nor one of {', '.join(_OPTIONS)}")

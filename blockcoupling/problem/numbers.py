@@ -3,9 +3,10 @@
 import math
 import numbers
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from blockcoupling.errors import InputError
 
@@ -39,6 +40,21 @@ def whole_number(value: object, what: str) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise InputError(f"{what} must be a whole number, not {str(value)[:40]!r}")
     return int(value)
+
+
+def listed(values: object, what: str, *, ordered: bool = True) -> list[Any]:
+    """The entries of a list, an array or the like. A set will do only if order does not matter."""
+    is_misread = isinstance(values, str | bytes | Mapping) or (ordered and isinstance(values, Set))
+    if is_misread or not isinstance(values, Iterable):
+        raise InputError(f"{what} must be a list, not {str(values)[:40]!r}")
+    return list(values)
+
+
+def entries(given: object, what: str) -> list[Any]:
+    """Like `listed`, but text is split at commas, semicolons and spaces."""
+    if not isinstance(given, str):
+        return listed(given, what)
+    return re.split(r"\s*[,;]\s*|\s+", re.sub(r"\s*/\s*", "/", given).strip().strip("[](),; "))
 
 
 def coprime_integers(values: Iterable[Fraction | int]) -> tuple[int, ...]:
@@ -75,3 +91,11 @@ def decimal_text(value: Fraction, *, up: bool, places: int = 6) -> str:
         if rounded != 1 or value == 1:
             return format(Decimal(f"{exact_text(rounded * 10**places)}e-{places}"), "f")
         places += 1
+
+
+def short_text(value: Fraction) -> str:
+    """Exactly: a decimal if there is one, else `p/q`."""
+    for places in range(value.denominator.bit_length()):
+        if 10**places % value.denominator == 0:
+            return decimal_text(value, up=True, places=places)
+    return exact_text(value)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockcoupling.couplings.laws import Floats
+from blockcoupling.gibbs.law import Floats
 from blockcoupling.problem.lattice import Lattice, Site
 
 Point = tuple[float, float]

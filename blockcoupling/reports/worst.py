@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from blockcoupling.cases.views import BLANK, Case, View
+from blockcoupling.problem.views import BLANK, Case, View
 from blockcoupling.certificate.result import Result
-from blockcoupling.couplings.elimination import exact_distances
+from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import from_exact_text
 from blockcoupling.problem.problem import Problem

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.couplings.laws import Floats
+from blockcoupling.gibbs.law import Floats
 from blockcoupling.errors import InputError
 from blockcoupling.output import write_atomically
 from blockcoupling.plots import drawing, plot_format, rendered

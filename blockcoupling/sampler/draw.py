@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.couplings.laws import Floats
+from blockcoupling.gibbs.law import Floats
 from blockcoupling.errors import InputError
 from blockcoupling.problem.problem import Problem
 from blockcoupling.sampler.exact_move import ExactMove

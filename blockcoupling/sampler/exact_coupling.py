@@ -13,10 +13,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from blockcoupling.cases.views import Case, View
+from blockcoupling.problem.views import Case, View
 from blockcoupling.couplings.budgets import couple_within
 from blockcoupling.couplings.difference import Difference, KeptSpace
-from blockcoupling.couplings.laws import Table, along, integer_matrix, integer_type
+from blockcoupling.gibbs.law import Table, along, integer_matrix, integer_type
 from blockcoupling.errors import RunError
 from blockcoupling.problem.problem import Budgets, Problem
 from blockcoupling.sampler._chain import BLANK

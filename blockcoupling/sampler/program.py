@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.cases.views import graph_of, whole_view
-from blockcoupling.couplings.elimination import elimination_order, frontiers
+from blockcoupling.problem.views import graph_of, whole_view
+from blockcoupling.gibbs.elimination import elimination_order, frontiers
 from blockcoupling.errors import InputError
 from blockcoupling.problem.problem import Problem
 

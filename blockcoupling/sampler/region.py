@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from blockcoupling.errors import InputError
 from blockcoupling.problem.problem import Problem
-from blockcoupling.problem.tiling import Periods, axis_periods, find_tiling, residue
+from blockcoupling.problem.periods import Periods, axis_periods, find_tiling, residue
 from blockcoupling.sampler._chain import BLANK
 from blockcoupling.sampler.program import Indices, indices
 

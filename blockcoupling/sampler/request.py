@@ -9,7 +9,7 @@ from typing import Any
 
 from blockcoupling.certificate.interval import IntervalResult
 from blockcoupling.certificate.result import Result
-from blockcoupling.couplings.undefined import require_defined
+from blockcoupling.gibbs.undefined import require_defined
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import Number, exact_text, rational, whole_number
 from blockcoupling.problem.problem import Problem

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.couplings.laws import along, edge_weights, integer_matrix
+from blockcoupling.gibbs.law import along, edge_weights, integer_matrix
 from blockcoupling.problem.problem import Problem
 
 # Entries of 8 bytes: a larger table would not stay in a core's cache.

@@ -9,10 +9,6 @@ from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.numbers import whole_number
 
 
-def size_of(block: Block, lattice: Lattice) -> int:
-    return len(block.sites) or math.prod(block.sides) * lattice.cell_size
-
-
 def rectangles(lattice: Lattice, max_sites: int) -> list[Block]:
     """By size, the squarest first. Of those that swapping axes makes equal, only one."""
     if not lattice.cell_size <= whole_number(max_sites, "the largest block") <= MAX_SITES:

@@ -1,31 +1,32 @@
-"""Certifies a whole range of lambda, by cutting it until the knots vouch for what lies between."""
+"""Certifies a whole range of lambda, by splitting it until the knots vouch for all between."""
 
 import itertools
 import json
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
-from typing import Unpack
 
-from blockcoupling.api import ProblemOptions, split_search, verify
+from blockcoupling.certificate import records
 from blockcoupling.certificate.interval import (
-    Envelope,
+    Hardest,
+    IntervalClaim,
     IntervalResult,
     Knot,
     LambdaRange,
-    interval_document,
-    short_text,
+    RangeRecord,
 )
-from blockcoupling.certificate.result import Result
-from blockcoupling.couplings.undefined import UndefinedMoveError, require_defined
-from blockcoupling.criteria.strategy import Effort, effort_for
+from blockcoupling.certificate.result import BlockResult
+from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
+from blockcoupling.gibbs.undefined import UndefinedMoveError, require_defined
 from blockcoupling.problem.block import Block
+from blockcoupling.problem.effort import Effort, effort_for
+from blockcoupling.problem.forms import Bounds, verdict_of
 from blockcoupling.problem.named import model_from_name, standard_name
-from blockcoupling.problem.numbers import MAX_DIGITS, Number, exact_text, round_up
-from blockcoupling.problem.problem import Problem, state_problem
+from blockcoupling.problem.numbers import MAX_DIGITS, Number, exact_text, round_up, short_text
+from blockcoupling.prover.prove import prove
+from blockcoupling.prover.request import LatticeLike, Request, Weights, posed, running
 from blockcoupling.runner import Runner
 from blockcoupling.studies.perturbation import Perturbation
 from blockcoupling.studies.ranges import ends_of, geometric_middle, short_near
@@ -35,9 +36,12 @@ MAX_KNOTS = 2000
 NARROWEST = Fraction(1, 10**15)
 SMALLEST_KNOT = Fraction(1, 10 ** (MAX_DIGITS - 20))
 # Shares of the room between the worst knot and 1: for what lies between knots, and for rounding.
-BETWEEN = Fraction(1, 4)
+BETWEEN = Fraction(1, 16)
 NEGLIGIBLE = Fraction(1, 10**4)
+# By default the bracket may take this share of the way from its lower end to 1, before rounding.
+OF_BRACKET = Fraction(1, 4) - NEGLIGIBLE
 PROBES = 16
+LOWER_ONLY = Effort(target=Fraction(0))
 
 
 def verify_interval(
@@ -47,43 +51,61 @@ def verify_interval(
     *,
     q: int | None = None,
     field: Number | None = None,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
+    workers: int | None = None,
     runner: Runner | None = None,
-    **options: Unpack[ProblemOptions],
 ) -> IntervalResult:
     """Prove that a criterion is below 1 for every lambda in a range, or find one where it is not.
 
-    `model` is `potts`, `ising` or `hard-core`, and `lam` is `"A..B"` or a pair. One set of weights
-    serves the whole range. The other arguments are those of `verify`.
+    Parameters
+    ----------
+    model
+        `potts`, `ising` or `hard-core`.
+    lam
+        `"A..B"`, or a pair.
+    q, field
+        As for `potts`. The other parameters are those of `verify`, and one set of weights serves
+        the whole range.
+
+    Examples
+    --------
+    >>> bc.verify_interval("hard-core", "0..1/2", "2x2", criterion="random").verdict
+    'certified'
     """
     span, effort = _range_of(model, lam, q, field), effort_for(exact, target, method)
-    stated, search = split_search(options)
-    problem = state_problem(span.model(span.high), block, **stated)
+    request = Request(criterion, weights, lattice, boundary)
+    with running(runner, workers) as active:
+        problem = request.problem(span.model(span.high), block)
+        return prove_interval(span, problem, request.searches, effort, active)
+
+
+def prove_interval(
+    span: LambdaRange, problem: Problem, searches: bool, effort: Effort, runner: Runner
+) -> IntervalResult:
     if span.family == "potts":
         try:
-            require_defined(replace(problem, model=span.model(span.low)))
+            require_defined(problem.with_model(span.model(span.low)).task)
         except UndefinedMoveError as error:
             raise UndefinedMoveError(f"start the range above 0: at lambda = 0, {error}") from None
-    identity = json.dumps(["interval", repr(span), problem.to_json(), search])
-    summary = problem.summary.replace(problem.model.description, span.description)
-    with ExitStack() as stack:
-        runner = runner or stack.enter_context(Runner())
-        stack.enter_context(runner.session(identity, f"verify {summary}"))
 
-        def run(lam: Fraction, effort: Effort) -> Result:
-            runner.note(f"lambda = {short_text(lam)}")
-            return verify(span.model(lam), block, runner=runner, **vars(effort), **stated)
+    def run(lam: Fraction, effort: Effort, searches: bool = False) -> BlockResult:
+        runner.note(f"lambda = {short_text(lam)}")
+        with posed("verify", problem.with_model(span.model(lam)), searches, runner) as chosen:
+            return prove(chosen, effort, runner)
 
+    identity = json.dumps(["interval", repr(span), records.problem_json(problem), searches])
+    with runner.session(identity, f"verify {problem.summary(span.description)}"):
         # Lower bounds are cheap, and the ends are where a criterion most often fails.
-        lower_only = Effort(target=Fraction(0))
         ends = [end for end in (span.high, span.low) if end or span.family == "potts"]
-        ends.sort(key=lambda end: -run(end, lower_only).lower)
-        if search:
-            stated["weights"] = "auto"
-            problem = replace(run(ends[0], lower_only).problem, model=problem.model)
-            stated["weights"] = problem.weights
+        ends.sort(key=lambda end: -run(end, LOWER_ONLY).lower)
+        if searches:
+            problem = run(ends[0], LOWER_ONLY, True).problem.with_model(problem.task.model)
         return _Subdivision(span, problem, effort, run).result(ends)
 
 
@@ -100,6 +122,14 @@ def _range_of(
     return LambdaRange(family, *ends_of(lam, "lambda"), model.q, model.activity[1])
 
 
+@dataclass(frozen=True)
+class _Envelope:
+    """Upper bounds for every lambda of the range, which follow from those at the knots."""
+
+    upper: Fraction
+    by_position: Bounds
+
+
 class _Subdivision:
     """Splits the piece with the highest bound, so that a failure shows early."""
 
@@ -108,20 +138,21 @@ class _Subdivision:
         span: LambdaRange,
         problem: Problem,
         effort: Effort,
-        run: Callable[[Fraction, Effort], Result],
+        run: Callable[[Fraction, Effort], BlockResult],
     ) -> None:
         self.span, self.problem, self.effort, self.run = span, problem, effort, run
         self.target = effort.target if effort.target is not None and effort.target < 1 else None
-        self.perturbation = Perturbation(span, problem)
-        self.masses = [sum(measure, Fraction(0)) for measure in problem.measures]
-        whole = (tuple(self.masses),) * len(problem.geometry.boundary)
-        self.form_masses = problem.form_values(whole)
+        self.perturbation = Perturbation(span, problem.task)
+        self.masses = [sum(measure, Fraction(0)) for measure in problem.task.measures]
+        whole = (tuple(self.masses),) * len(problem.task.geometry.boundary)
+        self.form_masses = problem.forms.values(whole)
         self.knots: dict[Fraction, Knot] = {}
         # With no activity the block is empty whatever its boundary, so that end needs no knot.
         self.empty = ((Fraction(0),) * len(self.masses),) * len(whole)
-        self.forms = {Fraction(0): problem.form_values(self.empty)}
+        self.forms = {Fraction(0): problem.forms.values(self.empty)}
+        self.bounds: dict[Fraction, Bounds] = {Fraction(0): self.empty}
         self.top = Fraction(0)
-        self.hardest: tuple[Fraction, Result] | None = None
+        self.hardest: tuple[Fraction, BlockResult] | None = None
         self.peak = cache(self._peak)
 
     def result(self, ends: list[Fraction]) -> IntervalResult:
@@ -154,9 +185,44 @@ class _Subdivision:
             note = f"No bound {goal} was found at lambda = {short_text(failed)}."
         elif self.effort.exact and not note and envelope and hardest.lower < envelope.upper:
             note = "The bracket stays open: between knots, the criterion is only bounded."
-        return IntervalResult(interval_document(self.span, lam, hardest, envelope), note)
+        return IntervalResult(self._claim(lam, hardest, envelope), note)
 
-    def _run(self, lam: Fraction, effort: Effort) -> Result:
+    def _claim(
+        self, lam: Fraction, hardest: BlockResult, envelope: _Envelope | None
+    ) -> IntervalClaim:
+        """`hardest`, the result at `lam`, gives the lower bound."""
+        task, span = self.problem.task, self.span
+        point = hardest.record.replace(
+            verdict=verdict_of(hardest.lower, None),
+            upper=None,
+            method=None,
+            positions=tuple(entry.replace(upper=None) for entry in hardest.record.positions),
+        )
+        assert isinstance(point, records.BlockClaim)
+        positions = [records.Position(p.boundary, p.lower, None) for p in point.positions]
+        upper, knots = None, []
+        if envelope:
+            upper, knots = envelope.upper, [self.knots[lam] for lam in sorted(self.knots)]
+            rows = (records.written_bounds(task, row) for row in envelope.by_position)
+            positions = [p.replace(upper=row) for p, row in zip(positions, rows, strict=True)]
+        return IntervalClaim(
+            format=records.FORMAT,
+            verdict=verdict_of(hardest.lower, upper),
+            criterion=hardest.criterion,
+            lower=hardest.lower,
+            upper=upper,
+            weights=hardest.weights,
+            cases=sum(knot.cases for knot in knots) or hardest.cases,
+            method="interval",
+            options=self.effort,
+            problem=records.problem_json(self.problem),
+            positions=tuple(positions),
+            range=RangeRecord(span.family, span.low, span.high),
+            knots=tuple(knots),
+            hardest=Hardest(lam, point),
+        )
+
+    def _run(self, lam: Fraction, effort: Effort) -> BlockResult:
         result = self.run(lam, effort)
         if self.hardest is None or result.lower > self.hardest[1].lower:
             self.hardest = lam, result
@@ -170,11 +236,13 @@ class _Subdivision:
             result = self._run(lam, replace(self.effort, target=(result.lower + target) / 2))
         if result.upper is None or not self._suffices(result.upper):
             return False
-        budgets = result.by_position("upper")
+        bounds = result.by_position("upper")
         room = self._ceiling - result.upper
-        budgets = tuple(tuple(self._shortened(b, room) for b in row) for row in budgets)
-        self.knots[lam] = Knot(lam, budgets, result.document["method"], result.cases)
-        self.forms[lam] = self.problem.form_values(budgets)
+        bounds = tuple(tuple(self._shortened(b, room) for b in row) for row in bounds)
+        written = tuple(records.written_bounds(self.problem.task, row) for row in bounds)
+        self.knots[lam] = Knot(lam, str(result.record.method), result.cases, written)
+        self.bounds[lam] = bounds
+        self.forms[lam] = self.problem.forms.values(bounds)
         self.top = max(self.top, *self.forms[lam])
         return True
 
@@ -199,22 +267,27 @@ class _Subdivision:
 
     def _worst(self, pieces: list[tuple[Fraction, Fraction]]) -> tuple[Fraction, Fraction] | None:
         """The piece to split next, if any."""
-        share = NEGLIGIBLE if self.effort.exact else BETWEEN
-        goal = self.top + (1 - self.top) * share if self.target is None else self.target
+        assert self.hardest
+        lower = self.hardest[1].lower
+        if self.target is not None:
+            goal = self.target
+        elif self.effort.exact:
+            goal = self.top + (1 - self.top) * NEGLIGIBLE
+        else:
+            goal = max(lower + (1 - lower) * OF_BRACKET, self.top + (1 - self.top) * BETWEEN)
         piece = max(pieces, key=self.peak)
         return piece if self.peak(piece) > goal else None
 
-    def _envelope(self, pieces: list[tuple[Fraction, Fraction]]) -> Envelope:
+    def _envelope(self, pieces: list[tuple[Fraction, Fraction]]) -> _Envelope:
         upper = max(map(self.peak, pieces))
         room = self._ceiling - upper
         by_position = list(map(list, self.empty))
         for ends in pieces:
             piece = self.perturbation.piece(*ends)
-            left, right = (self.knots[e].budgets if e in self.knots else self.empty for e in ends)
+            left, right = (self.bounds[end] for end in ends)
             for (z, row), k in itertools.product(enumerate(by_position), range(len(self.masses))):
                 row[k] = max(row[k], piece.peak(left[z][k], right[z][k], self.masses[k]))
-        return Envelope(
-            [self.knots[lam] for lam in sorted(self.knots)],
+        return _Envelope(
             self._shortened(upper, room),
             tuple(tuple(self._shortened(bound, room) for bound in row) for row in by_position),
         )
@@ -225,5 +298,5 @@ class _Subdivision:
         grid = (short_near(self.span.low + i * step, step / 4) for i in range(1, PROBES))
         assert self.hardest
         return self.hardest[1].lower >= 1 or any(
-            self._run(lam, Effort(target=Fraction(0))).lower >= 1 for lam in grid
+            self._run(lam, LOWER_ONLY).lower >= 1 for lam in grid
         )

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from blockcoupling.certificate.interval import LambdaRange
-from blockcoupling.problem.problem import Problem
+from blockcoupling.problem.task import Task
 
 
 @dataclass(frozen=True)
@@ -28,27 +28,29 @@ class Perturbation:
     """A configuration's weight is proportional to lambda^H."""
 
     span: LambdaRange
-    problem: Problem
+    task: Task
 
     @cached_property
     def most(self) -> int:
         """An upper bound on H."""
-        geometry = self.problem.geometry
+        return max(map(self._most, self.task.parts))
+
+    def _most(self, block: Task) -> int:
         if self.span.family == "potts":
-            return len(geometry.edges) + sum(map(len, geometry.touches))
+            return len(block.geometry.edges) + sum(map(len, block.geometry.touches))
         matched: set[int] = set()
-        for edge in geometry.edges:
+        for edge in block.geometry.edges:
             if matched.isdisjoint(edge):
                 matched.update(edge)
-        return len(self.problem.sites) - len(matched) // 2
+        return len(block.sites) - len(matched) // 2
 
     def mean(self, lam: Fraction) -> Fraction:
         """An upper bound on the mean of H, at `lam` and below."""
-        problem = self.problem
+        task = self.task
         if self.span.family == "hard-core":
-            return len(problem.sites) * lam / (1 + lam)
-        degree = max(len(set(problem.lattice.neighbours(site))) for site in problem.sites)
-        activity = sorted(problem.model.activity)
+            return max(map(len, task.blocks)) * lam / (1 + lam)
+        degree = max(len(set(task.lattice.neighbours(site))) for site in task.sites)
+        activity = sorted(task.model.activity)
         if lam > 1 or len(activity) <= degree:
             return Fraction(self.most)
         return self.most * lam * activity[-1] / sum(activity[: len(activity) - degree])

@@ -4,9 +4,9 @@ import os
 import textwrap
 from typing import TYPE_CHECKING, Any
 
+from blockcoupling.criteria import CRITERIA
 from blockcoupling.output import write_atomically
 from blockcoupling.plots import drawing, plot_format, rendered
-from blockcoupling.problem.problem import SYMBOLS
 from blockcoupling.studies.rows import PAST_LIMIT, UNDEFINED, Row, Sweep
 
 if TYPE_CHECKING:
@@ -50,7 +50,9 @@ def _figure(sweep: Sweep) -> "Figure":
         colour = colormaps["tab20"]((2 * index + index // 10) % 20)
         aside = (index - (len(series) - 1) / 2) * min(0.08, 0.5 / len(series))
         for row in rows:
-            x = places[row.value(sweep.parameter)] + aside * (sweep.parameter != "lambda")
+            x = places[row.value(sweep.parameter)]
+            if sweep.parameter in ("q", "block"):
+                x += aside
             _mark(strip if row.lower is None else axes, row, x, colour, aside)
         if 1 < len(series) <= MAX_NAMED_SERIES:
             label = _clipped(rows[0].at(sweep.varying[1:]))
@@ -62,7 +64,7 @@ def _figure(sweep: Sweep) -> "Figure":
         strip.set_yticks([0], ["no value"])
         strip.set_ylim(-0.3, 0.3)
     axes.set_ylim(bottom=0)
-    axes.set_ylabel(SYMBOLS[sweep.criterion])
+    axes.set_ylabel(CRITERIA[sweep.criterion].symbol)
     axes.set_title(textwrap.fill(sweep.title, 70, max_lines=3), fontsize="medium")
     axes.grid(color="0.92")
     axes.set_axisbelow(True)
@@ -80,10 +82,7 @@ def _horizontal_axis(axes: "Axes", sweep: Sweep) -> dict[str, float]:
         blocks = [row.block for row in sweep.series[0]]
         axes.set_xticks(range(len(blocks)), [*map(_clipped, blocks)], rotation=30, ha="right")
         return {block: place for place, block in enumerate(blocks)}
-    places = {
-        row.value(parameter): float(row.q if parameter == "q" else row.lam or 0)
-        for row in sweep.rows
-    }
+    places = {row.value(parameter): float(row.number(parameter) or 0) for row in sweep.rows}
     if parameter == "q":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     elif 0 < min(places.values()) * LOG_RATIO < max(places.values()):

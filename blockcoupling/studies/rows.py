@@ -5,19 +5,19 @@ import io
 import itertools
 import os
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from blockcoupling.certificate.interval import short_text
 from blockcoupling.certificate.result import Result
 from blockcoupling.output import write_atomically
-from blockcoupling.problem.numbers import decimal_text, exact_text
+from blockcoupling.problem.numbers import decimal_text, exact_text, short_text
 from blockcoupling.tables import aligned, paragraph
 
 UNDEFINED = "undefined"
 PAST_LIMIT = "past limit"
+PARAMETERS = ("q", "lambda", "field", "block")
 CSV_FIELDS = (
     "model q lambda field lattice block sites boundary criterion verdict lower upper "
     "weights cases certificate subject note"
@@ -30,12 +30,13 @@ class Row:
 
     q: int
     lam: Fraction | None
+    field: Fraction | None
     block: str
     sites: int
     subject: str
     verdict: str
     note: str = ""
-    result: Result | None = field(default=None, repr=False)
+    result: Result | None = None
     certificate: Path | None = None
 
     @property
@@ -51,9 +52,14 @@ class Row:
         return self.result.upper if self.result else None
 
     def value(self, parameter: str) -> str:
-        """The row's `q`, `lambda` or `block`, exactly."""
-        lam = "" if self.lam is None else short_text(self.lam)
-        return {"q": str(self.q), "lambda": lam, "block": self.block}[parameter]
+        """The row's `q`, `lambda`, `field` or `block`, exactly; empty if it has none."""
+        if parameter == "block":
+            return self.block
+        number = self.number(parameter)
+        return "" if number is None else short_text(number)
+
+    def number(self, parameter: str) -> Fraction | None:
+        return {"q": Fraction(self.q), "lambda": self.lam, "field": self.field}[parameter]
 
     def at(self, parameters: Iterable[str]) -> str:
         return ", ".join(
@@ -69,15 +75,16 @@ class Row:
         ]
 
     def to_json(self) -> dict[str, Any]:
-        claim = self.result.document if self.result else {}
+        claim = self.result.to_json() if self.result else {}
         return {
             "q": self.q,
             "lambda": None if self.lam is None else exact_text(self.lam),
+            "field": None if self.field is None else exact_text(self.field),
             "block": self.block,
             "sites": self.sites,
             "verdict": self.verdict,
             **{key: claim.get(key) for key in ("lower", "upper", "weights", "cases")},
-            "certificate": self.certificate and str(self.certificate),
+            "certificate": str(self.certificate) if self.certificate else None,
             "note": self.note,
         }
 
@@ -119,21 +126,28 @@ def grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Ro
     return list(groups.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Sweep:
     """`model` and `lattice` are labels; each row's `subject` is read off its numbers."""
 
     model: str
-    field: Fraction | None
     lattice: str
     boundary: str
     criterion: str
     rows: tuple[Row, ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Sweep of {len(self.rows)} rows: {self.title}>"
+
+    @property
+    def field(self) -> Fraction | None:
+        """If all rows have the same."""
+        return self.rows[0].field if self.rows and "field" not in self.varying else None
+
     @property
     def varying(self) -> list[str]:
         """The parameters that take several values; the first is the one to plot against."""
-        names = ("lambda", "q", "block")
+        names = ("lambda", "field", "q", "block")
         return [name for name in names if len({row.value(name) for row in self.rows}) > 1]
 
     @property
@@ -145,7 +159,10 @@ class Sweep:
         """The rows that differ only in `parameter`, in its order."""
         others = self.varying[1:]
         groups = grouped(self.rows, lambda row: row.at(others))
-        return [sorted(rows, key=lambda row: (row.lam or 0, row.q, row.sites)) for rows in groups]
+        return [
+            sorted(rows, key=lambda row: (row.lam or 0, row.field or 0, row.q, row.sites))
+            for rows in groups
+        ]
 
     @property
     def thresholds(self) -> list[Threshold]:
@@ -159,7 +176,7 @@ class Sweep:
     @property
     def smallest_blocks(self) -> list[SmallestBlock]:
         found = []
-        for rows in grouped(self.rows, lambda row: (row.q, row.lam)):
+        for rows in grouped(self.rows, lambda row: (row.q, row.lam, row.field)):
             if certified := [row for row in rows if row.certified]:
                 best = min(certified, key=lambda row: row.sites)
                 found.append(SmallestBlock(best, tuple(r for r in rows if r.sites < best.sites)))
@@ -167,14 +184,15 @@ class Sweep:
 
     @property
     def title(self) -> str:
-        fixed = [n for n in ("q", "lambda", "block") if n not in self.varying and self.rows]
+        fixed = [n for n in PARAMETERS if n not in self.varying and self.rows]
         parts = [self.model, *(self.rows[0].at([n]) for n in fixed if self.rows[0].value(n))]
-        parts += [f"field {short_text(self.field)}"] if self.field is not None else []
-        parts += [f"{self.lattice} lattice", *["free boundary"] * (self.boundary == "free")]
+        parts.append(f"{self.lattice} lattice")
+        if self.boundary == "free":
+            parts.append("free boundary")
         return ", ".join([*parts, f"{self.criterion} criterion"])
 
     def table(self) -> list[list[str]]:
-        names = ["q", *["lambda"] * any(row.lam is not None for row in self.rows), "block"]
+        names = [name for name in PARAMETERS if any(row.value(name) for row in self.rows)]
         table = [[*names, "verdict", "at least", "at most", "cases", "weights"]]
         for row in self.rows:
             cases = f"{row.result.cases:,}" if row.result else ""
@@ -192,12 +210,12 @@ class Sweep:
             lines.append("Undefined: some boundary leaves the block no configuration.")
         for found in self.thresholds:
             sides = (f"{r.verdict} at {r.at(varying[:1])}" for r in (found.below, found.above))
-            context = f" for {found.below.at(varying[1:])}" * (len(varying) > 1)
+            context = f" for {found.below.at(varying[1:])}" if varying[1:] else ""
             lines.append(f"Threshold{context}: {', '.join(sides)}.")
         models = [name for name in varying if name != "block"]
         for least in self.smallest_blocks if "block" in self.varying else []:
-            context = f" for {least.row.at(models)}" * bool(models)
-            undecided = f"; undecided: {' and '.join(least.undecided)}" * bool(least.undecided)
+            context = f" for {least.row.at(models)}" if models else ""
+            undecided = f"; undecided: {' and '.join(least.undecided)}" if least.undecided else ""
             # For a grid of lambdas, the table says it better.
             if undecided or "lambda" not in models:
                 lines.append(f"Smallest block certified{context}: {least.row.block}{undecided}.")
@@ -231,7 +249,7 @@ class Sweep:
         writer.writeheader()
         for row in self.rows:
             cells = self._common() | row.to_json() | {"subject": row.subject}
-            cells["lambda"], cells["field"] = _decimal(row.lam), _decimal(self.field)
+            cells["lambda"], cells["field"] = _decimal(row.lam), _decimal(row.field)
             cells["lower"], cells["upper"] = row.bounds
             cells["weights"] = " ".join(cells["weights"] or [])
             writer.writerow({key: _inert(cell) for key, cell in cells.items()})

@@ -7,32 +7,32 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
-from blockcoupling.api import ProblemOptions, split_search, verify
+from blockcoupling.api import verified
+from blockcoupling.certificate import records
 from blockcoupling.certificate.result import Result
-from blockcoupling.couplings.undefined import UndefinedMoveError
-from blockcoupling.criteria.strategy import Effort, effort_for
 from blockcoupling.errors import InputError, SchedulerError
-from blockcoupling.output import require_writable
+from blockcoupling.gibbs.undefined import UndefinedMoveError
+from blockcoupling.methods import method_named
+from blockcoupling.output import PathName, require_distinct, require_writable
 from blockcoupling.plots import plot_format
-from blockcoupling.problem.block import MAX_SITES, Block, parse_block
+from blockcoupling.problem.block import MAX_SITES, Block, block_from
+from blockcoupling.problem.effort import Effort, effort_for
 from blockcoupling.problem.files import lattice_from
 from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name, standard_name
-from blockcoupling.problem.numbers import Number, rational
-from blockcoupling.problem.problem import state_problem
+from blockcoupling.problem.numbers import Number, listed, rational
+from blockcoupling.prover.request import LatticeLike, Request, Weights, running
 from blockcoupling.runner import Runner
-from blockcoupling.studies.blocks import rectangles, size_of
+from blockcoupling.studies.blocks import rectangles
 from blockcoupling.studies.ranges import MAX_VALUES, Values, short_near, values_of
 from blockcoupling.studies.rows import PAST_LIMIT, UNDEFINED, Row, Sweep
 
-Place = str | os.PathLike[str]
 SEARCHED_SITES = 9
 FINEST_TOLERANCE = Fraction(1, 10**60)
 
@@ -43,62 +43,86 @@ def sweep(
     *,
     q: Values | None = None,
     lam: Values | None = None,
-    field: Number | None = None,
+    field: Values | None = None,
     threshold: Number | None = None,
     smallest_block: bool | int = False,
-    directory: Place | None = None,
-    csv: Place | None = None,
-    plot: Place | None = None,
+    directory: PathName | None = None,
+    csv: PathName | None = None,
+    plot: PathName | None = None,
     on_row: Callable[[Sweep], object] | None = None,
+    criterion: str = "influence",
+    weights: Weights = None,
+    lattice: LatticeLike = "square",
+    boundary: str = "torus",
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
+    workers: int | None = None,
     runner: Runner | None = None,
-    **options: Unpack[ProblemOptions],
 ) -> Sweep:
-    """A verdict for each `q`, `lam` and block; see docs/sweeps.md.
+    """A verdict for each `q`, `lam`, `field` and block.
 
-    `threshold` bisects lambda to that width wherever certified and other rows meet.
-    `smallest_block` tries blocks by size until one is certified: those given, or else all
-    rectangles of up to that many sites. Each row's certificate is saved in `directory` as soon as
-    it is known, and `on_row` is then called with the sweep so far.
+    Parameters
+    ----------
+    model
+        A name or a file, or a `Model` if only the block varies.
+    q, lam, field
+        Numbers, lists, or ranges such as `"5..9"` and `"1..2:0.25"`.
+    threshold
+        Bisect lambda to this width wherever certified and other rows meet.
+    smallest_block
+        Try blocks by size until one is certified: those given, or else all rectangles of up to
+        that many sites.
+    directory, csv, plot
+        Where to save each row's certificate as soon as it is known, the table, and a picture.
+    on_row
+        Called with the sweep so far, after each row. The other parameters are those of `verify`.
+
+    Examples
+    --------
+    >>> [row.verdict for row in bc.sweep(q="6..7").rows]
+    ['refuted', 'certified']
     """
-    lattice = options["lattice"] = lattice_from(options.get("lattice", "square"))
+    graph, effort = lattice_from(lattice), effort_for(exact, target, method)
+    request = Request(criterion, weights, graph, boundary)
     points = _points(model, q, lam, field)
-    shapes = _blocks(blocks, smallest_block, lattice)
+    shapes = _blocks(blocks, smallest_block, graph)
     if len(points) * len(shapes) > MAX_VALUES:
         raise InputError(f"the sweep is past the limit of {MAX_VALUES:,} rows")
     tolerance = _tolerance(threshold, smallest_block, lam, points)
-    effort = effort_for(exact, target, method)
-    stated = _stated(points[0].model, shapes, lattice, options)
+    # Bad input is refused now, so that what a row raises later is a limit.
+    if method is not None:
+        method_named(method)
+    within = [shape for shape in shapes if shape.size(graph) <= MAX_SITES] or shapes
+    stated = [records.problem_json(request.problem(points[0].model, shape)) for shape in within]
     label = standard_name(model) if isinstance(model, str) else None
+    files = [given for given in (model, lattice) if isinstance(given, str | os.PathLike)]
+    require_distinct([csv, plot, directory], files)
     outcome = Sweep(
         label or points[0].model.name or points[0].model.description,
-        None if field is None else rational(field, "the field"),
-        lattice.name or lattice.description.removeprefix("the ").removesuffix(" lattice"),
-        options.get("boundary", "torus"),
-        options.get("criterion", "influence"),
+        graph.name or graph.description.removeprefix("the ").removesuffix(" lattice"),
+        boundary,
+        criterion,
     )
     folder = _prepare_outputs(directory, csv, plot)
-    identity = json.dumps(["sweep", stated, repr([options.get("weights"), effort, points])])
+    models = [records.model_json(point.model) for point in points]
+    identity = json.dumps(["sweep", stated, models, repr([weights, effort])])
     named = {str(shape): shape for shape in shapes}
 
     def order(row: Row) -> tuple[Fraction | int, ...]:
         """A search shows its blocks together; otherwise each block's lambdas stay together."""
         lam, place = row.lam or 0, list(named).index(row.block)
-        return (row.q, lam, place) if smallest_block else (row.q, place, lam)
+        return (row.q, row.field or 0, *((lam, place) if smallest_block else (place, lam)))
 
-    with ExitStack() as stack:
-        runner = runner or stack.enter_context(Runner())
-        stack.enter_context(runner.session(identity, f"sweep {outcome.title}"))
-        runs = _Runs(outcome, order, lattice, effort, options, folder, runner, on_row)
+    with running(runner, workers) as active, active.session(identity, f"sweep {outcome.title}"):
+        runs = _Runs(outcome, order, request, effort, folder, active, on_row)
         for point in points:
             for shape in shapes:
                 if runs.add(point, shape).certified and smallest_block:
                     break
         while tolerance and (middles := [*_middles(runs.outcome, tolerance)]):
             for row, middle in middles:
-                (point,) = _points(model, None if q is None else row.q, middle, field)
+                (point,) = _points(model, None if q is None else row.q, middle, row.field)
                 runs.add(point, named[row.block])
         # Inside the session, so that the work is kept if a disk has filled up meanwhile.
         if csv is not None:
@@ -112,23 +136,27 @@ def sweep(
 class _Point:
     model: Model
     lam: Fraction | None
+    field: Fraction | None
 
 
 def _points(
-    model: Model | str, q: Values | None, lam: Values | None, field: Number | None
+    model: Model | str, q: Values | None, lam: Values | None, field: Values | None
 ) -> list[_Point]:
     if isinstance(model, Model):
         if not (q is None and lam is None and field is None):
-            raise InputError("to vary q or lambda, give the model by its name, such as 'potts'")
-        return [_Point(model, None)]
+            raise InputError(
+                "to vary q, lambda or the field, give the model by its name, such as 'potts'"
+            )
+        return [_Point(model, None, None)]
     spins = [None] if q is None else [*map(int, values_of(q, "q", whole=True))]
     lambdas = [None] if lam is None else [*values_of(lam, "lambda")]
     if lambdas[0] == 0 and lambdas[1:] and standard_name(model) == "hard-core":
         del lambdas[0]  # a range that starts at 0 is natural, but there is no model there
-    if len(spins) * len(lambdas) > MAX_VALUES:
+    fields = [None] if field is None else [*values_of(field, "the field")]
+    if len(spins) * len(fields) * len(lambdas) > MAX_VALUES:
         raise InputError(f"the sweep is past the limit of {MAX_VALUES:,} rows")
-    pairs = itertools.product(spins, lambdas)
-    points = [_Point(model_from_name(model, n, x, field), x) for n, x in pairs]
+    triples = itertools.product(spins, fields, lambdas)
+    points = [_Point(model_from_name(model, n, x, h), x, h) for n, h, x in triples]
     if points[0].model.q < 2 and all(map(any, points[0].model.interaction)):
         raise InputError("a model with one spin has nothing to mix; q must be at least 2")
     return points
@@ -141,13 +169,11 @@ def _blocks(
         return rectangles(lattice, SEARCHED_SITES if smallest is True else smallest)
     if not isinstance(smallest, bool):
         raise InputError("search either among the given blocks or up to a size, not both")
-    if given is None:
-        return [Block((2,) * lattice.dimension)]
-    listed = [given] if isinstance(given, Block | str) else given
-    shapes = list(dict.fromkeys(parse_block(b) if isinstance(b, str) else b for b in listed))
-    if not shapes or not all(isinstance(shape, Block) for shape in shapes):
+    several = given is not None and not isinstance(given, Block | str)
+    stated: list[Any] = listed(given, "the blocks", ordered=False) if several else [given]
+    if not (shapes := list(dict.fromkeys(block_from(block, lattice) for block in stated))):
         raise InputError('give at least one block, each like "2x3" or from rectangle()')
-    return sorted(shapes, key=lambda shape: size_of(shape, lattice)) if smallest else shapes
+    return sorted(shapes, key=lambda shape: shape.size(lattice)) if smallest else shapes
 
 
 def _tolerance(
@@ -164,20 +190,10 @@ def _tolerance(
     return None if lam is None else tolerance
 
 
-def _stated(
-    model: Model, shapes: list[Block], lattice: Lattice, options: ProblemOptions
-) -> list[object]:
-    """Raises now for bad input, so that what a row raises later is a limit."""
-    options, _ = split_search(options)
-    within = [shape for shape in shapes if size_of(shape, lattice) <= MAX_SITES]
-    return [state_problem(model, shape, **options).to_json() for shape in within or shapes]
-
-
-def _prepare_outputs(directory: Place | None, csv: Place | None, plot: Place | None) -> Path | None:
+def _prepare_outputs(
+    directory: PathName | None, csv: PathName | None, plot: PathName | None
+) -> Path | None:
     folder = None if directory is None else Path(directory)
-    files = [Path(path).resolve() for path in (csv, plot, folder) if path is not None]
-    if len(set(files)) < len(files):
-        raise InputError("the table, the plot and the certificates need different names")
     if folder is not None and folder.suffix.lower() in (".csv", ".json", ".png", ".svg", ".pdf"):
         raise InputError(f"certificates go in a folder, and {folder} looks like a file")
     made = folder is not None and not os.path.isdir(folder)
@@ -211,19 +227,18 @@ class _Runs:
 
     outcome: Sweep
     order: Callable[[Row], tuple[Fraction | int, ...]]
-    lattice: Lattice
+    request: Request
     effort: Effort
-    options: ProblemOptions
     folder: Path | None
     runner: Runner
     on_row: Callable[[Sweep], object] | None
 
     def add(self, point: _Point, shape: Block) -> Row:
-        model, size = point.model, size_of(shape, self.lattice)
-        row = Row(model.q, point.lam, str(shape), size, model.description, PAST_LIMIT)
+        model, size = point.model, shape.size(lattice_from(self.request.lattice))
+        row = Row(model.q, point.lam, point.field, str(shape), size, model.description, PAST_LIMIT)
         self.runner.note(f"{row.subject}, block {row.block}")
         try:
-            result = verify(model, shape, runner=self.runner, **vars(self.effort), **self.options)
+            result = verified(model, shape, self.request, self.effort, self.runner)
         except UndefinedMoveError as error:
             row = replace(row, verdict=UNDEFINED, note=str(error))
         except SchedulerError:
@@ -249,5 +264,5 @@ class _Runs:
         block = row.block if "x" in row.block else f"{row.sites}sites"
         words = [self.outcome.model, f"q{row.q}", lam and f"lambda{lam}", block, result.criterion]
         tidy = (re.sub(r"[^A-Za-z0-9.]+", "-", word)[:30].strip("-.") for word in words)
-        digest = hashlib.sha256(json.dumps(result.document).encode()).hexdigest()[:8]
+        digest = hashlib.sha256(result.to_bytes()).hexdigest()[:8]
         return f"{'-'.join(filter(None, tidy))}-{digest}.json"

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from plain_columns import Recursion, exact_costs
 
-from blockcoupling.couplings.column import tables
-from blockcoupling.couplings.column.couplers import Table
-from blockcoupling.couplings.column.schedule import Schedule
-from blockcoupling.couplings.column.symmetry import least_image, multisets
+from blockcoupling.methods.column import tables
+from blockcoupling.methods.column.couplers import Table
+from blockcoupling.methods.column.shards import Schedule
+from blockcoupling.gibbs.spins import least_image, multisets
 from blockcoupling.problem.model import colourings, hard_core, ising, potts, spin_model
 from blockcoupling.problem.problem import state_problem
 

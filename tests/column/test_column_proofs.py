@@ -7,7 +7,7 @@ import pytest
 from plain_columns import Recursion
 
 from blockcoupling.couplings import column
-from blockcoupling.couplings.column import proof, schedule, search, symmetry, tables
+from blockcoupling.methods.column import proof, schedule, search, symmetry, tables
 from blockcoupling.errors import InputError, RunError
 from blockcoupling.problem.model import colourings, hard_core, ising, potts, spin_model
 from blockcoupling.problem.problem import state_problem

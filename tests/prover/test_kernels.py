@@ -11,18 +11,18 @@ import scipy.optimize
 from random_problems import random_problem
 
 import blockcoupling as bc
-from blockcoupling.cases.families import families_of
-from blockcoupling.cases.repeats import without_repeats
-from blockcoupling.cases.shards import Shards
-from blockcoupling.couplings.cuts import view_measures, view_prices
+from blockcoupling.boundaries.families import families_of
+from blockcoupling.boundaries.repeats import without_repeats
+from blockcoupling.boundaries.shards import Shards
+from blockcoupling.couplings.floors import view_measures, view_prices
 from blockcoupling.couplings.difference import difference_of
 from blockcoupling.couplings.distances import Distances
-from blockcoupling.couplings.elimination import exact_distances
+from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.couplings.flow import sample_of
-from blockcoupling.couplings.laws import fields_of
+from blockcoupling.gibbs.law import fields_of
 from blockcoupling.couplings.simplex import minimise
-from blockcoupling.couplings.sweeps import Sweeps
-from blockcoupling.couplings.undefined import require_defined
+from blockcoupling.couplings.greedy import Sweeps
+from blockcoupling.gibbs.undefined import require_defined
 from blockcoupling.couplings.worst import climbed_cuts
 from blockcoupling.criteria.lower import LowerBounds
 from blockcoupling.problem.numbers import coprime_integers

@@ -5,7 +5,7 @@ from fractions import Fraction as F
 import pytest
 
 import blockcoupling as bc
-from blockcoupling.cases.families import families_of
+from blockcoupling.boundaries.families import families_of
 
 
 def exact(text):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import blockcoupling as bc
-from blockcoupling.problem.tiling import residue
+from blockcoupling.problem.periods import residue
 from blockcoupling.transport import hamming_flow
 
 

@@ -1,0 +1,1 @@
+"""The heat-bath law of a block, sums over it, and its symmetries."""

@@ -1,0 +1,34 @@
+"""The names under which release 0.1.0 stored the shards that are still the same."""
+
+import json
+from typing import Any
+
+from blockcoupling.certificate.records import problem_json
+from blockcoupling.criteria.problem import Problem
+from blockcoupling.problem.numbers import from_exact_text
+from blockcoupling.runner import Format1Job, Job
+
+COUPLINGS = "blockcoupling.couplings"
+
+
+def format_1_job(problem: Problem, job: Job) -> Format1Job | None:
+    """`problem` is the job's own, but for its weights, which a search may have changed."""
+    key: Any = job.key
+    method, revision, task, *rest = key
+    if (
+        revision != 1
+        or method not in ("flow", "column", "marginals")
+        or len(problem.task.blocks) > 1
+    ):
+        return None
+    weights = task[0][-1]
+    stated = problem_json(problem.with_weights(tuple(map(from_exact_text, weights))))
+    text = json.dumps(stated)
+    if method == "flow":
+        spec = json.dumps({"problem": stated, "budgets": rest[0]})
+        return Format1Job(f"{COUPLINGS}.flow", "shard_of_misses", spec, lambda misses: [misses, []])
+    if method == "column":
+        return Format1Job(f"{COUPLINGS}.column.schedule", "run_shard", json.dumps([text, *rest]))
+    if rest:
+        return Format1Job(f"{COUPLINGS}.worst", "shard_of_ties", json.dumps([text, *rest]))
+    return Format1Job(f"{COUPLINGS}.worst", "shard_of_peaks", text)

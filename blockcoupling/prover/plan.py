@@ -1,0 +1,100 @@
+"""What `verify` would need, before running it."""
+
+import time
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from blockcoupling.boundaries.families import count_cases
+from blockcoupling.certificate.result import BlockResult
+from blockcoupling.couplings.floors import Floor
+from blockcoupling.couplings.worst import first_floors, is_exhaustive
+from blockcoupling.criteria.problem import Problem
+from blockcoupling.machine import duration_text, size_text
+from blockcoupling.methods.timing import Cost, marginals_cost, marginals_work
+from blockcoupling.problem.effort import Effort
+from blockcoupling.problem.task import Task
+from blockcoupling.prover.evidence import claim_of
+from blockcoupling.prover.prove import (
+    LONG_SECONDS,
+    QUICK_WORK,
+    cheaper_ways,
+    opening,
+    quick_floors,
+)
+from blockcoupling.prover.weights import with_searched_weights
+from blockcoupling.runner import Runner
+from blockcoupling.tables import aligned, paragraph
+
+START_SECONDS = 0.15
+QUICK_SECONDS = 0.5
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """`cases` is exact, and the rest are estimates. `method` is None if lower bounds suffice."""
+
+    problem: str
+    cases: int
+    method: str | None
+    workers: int
+    seconds: float
+    memory_bytes: int
+    certificate_bytes: int
+    outlook: str
+    cheaper: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __repr__(self) -> str:
+        return f"<Plan: {self.cases:,} cases, about {duration_text(self.seconds)}>"
+
+    def __str__(self) -> str:
+        rows = [
+            ["cases", f"{self.cases:,}"],
+            ["method", self.method or "lower bounds only"],
+            ["time", f"about {duration_text(self.seconds)} with -j {self.workers}"],
+            ["memory", f"about {size_text(self.memory_bytes)}"],
+            ["certificate", f"about {self.certificate_bytes / 1e3:,.0f} kB"],
+        ]
+        advice = f" Cheaper: {'; '.join(self.cheaper)}." if self.cheaper else ""
+        return f"{paragraph(self.problem)}\n\n{aligned(rows)}\n\n{paragraph(self.outlook + advice)}"
+
+
+def plan_of(problem: Problem, effort: Effort, searches: bool, workers: int) -> Plan:
+    """Quick steps are run as in a proof; slow ones are sampled, and stood in for."""
+    spent, marginals = [], Cost()
+    if is_exhaustive(problem.task) and marginals_work(problem.task) > QUICK_WORK:
+        marginals = marginals_cost(problem.task)
+
+    def floors_of(task: Task) -> list[Floor]:
+        began = time.perf_counter()
+        if is_exhaustive(task) and marginals.seconds < QUICK_SECONDS:
+            with Runner(1, cache=False) as runner:
+                floors = first_floors(task, runner)
+        else:
+            floors = quick_floors(task)
+        spent.append(max(time.perf_counter() - began, marginals.elapsed(workers)))
+        return floors
+
+    if searches:
+        problem = with_searched_weights(problem, floors_of)
+    goal, methods = opening(problem, effort, floors_of)
+    cost = methods[0].estimate(goal) if methods else Cost()
+    method = methods[0] if methods and not goal.is_hopeless else None
+    seconds = START_SECONDS + sum(spent) + cost.elapsed(workers)
+    uppers = goal.lower.by_position() if method else None
+    outlook = f"So far, {goal.least_text}."
+    if goal.least >= 1:
+        outlook = f"{goal.least_text}, so verify will refute it."
+    return Plan(
+        problem.summary(),
+        count_cases(problem.task),
+        method.name if method else None,
+        workers,
+        seconds,
+        max(cost.memory(workers), marginals.memory(workers)),
+        len(BlockResult(claim_of(problem, goal.lower, uppers, effort)).to_bytes()),
+        outlook,
+        cheaper_ways(goal, method) if method and seconds > LONG_SECONDS else [],
+    )
