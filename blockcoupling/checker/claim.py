@@ -87,7 +87,8 @@ def read_claim(document: Any, stored: bytes | None = None) -> Claim:
             "the upper bound is not the criterion of the positions' upper bounds",
         )
     require_verdict(document, lower, upper)
-    check_move_is_defined(problem.block)
+    for block in problem.blocks:
+        check_move_is_defined(block)
     cases = sum(classes_of(view).count for view, _ in families)
     require(read.integer(document["cases"], "cases") == cases, "the number of cases is wrong")
     return Claim(document, criterion, lower, upper, floors, method)

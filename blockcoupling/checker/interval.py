@@ -62,7 +62,8 @@ class Range:
 
     def peak(self, low: Fraction, high: Fraction) -> Callable[..., Fraction]:
         """A sum's bound on a piece, from its bounds at the ends and its mass (Lemmas 3 and 4)."""
-        most, mean = self.constants(self.criterion.problem.block, high)
+        constants = [self.constants(block, high) for block in self.criterion.problem.blocks]
+        most, mean = max(k for k, _ in constants), max(m for _, m in constants)
         if low == 0:
             shift = 2 * (high / (1 + high) if self.hard_core else mean)
             return lambda left, _, mass: left + shift * mass
@@ -112,7 +113,11 @@ def _knot_certificate(span: Range, point: dict[str, Any], knot: dict[str, Any]) 
 def _check_pieces(span: Range, knots: list[dict[str, Any]], upper: Fraction, rows: Bounds) -> None:
     """The bounds at the knots imply `upper`, and `rows` at the positions, on the whole range."""
     criterion = span.criterion
-    masses = [[Fraction(sum(measure)) for measure in criterion.measures]] * len(rows)
+    masses = [
+        [Fraction(sum(measure[j] for j in block.sites)) for measure in criterion.measures]
+        for block in criterion.problem.blocks
+        for _ in block.boundary
+    ]
 
     def sums(bounds: Bounds) -> list[Fraction]:
         """Each form, then each single bound."""
@@ -164,7 +169,7 @@ def _theorem(span: Range, lam: Fraction, hardest: Claim, upper: Fraction | None)
         theorem = hardest.criterion.theorem(hardest.lower, None)
         return f"The range of lambda {ends} contains {exact_text(lam)}. {theorem}"
     criterion, one = span.criterion, f"lambda = {exact_text(span.high)}"
-    problems = words.describe_problem(criterion.problem).replace(one, f"any lambda {ends}", 1)
+    problems = criterion.describe().replace(one, f"any lambda {ends}", 1)
     follows = criterion.consequence(upper) if upper < 1 else "That does not prove mixing."
     return (
         f"For {problems}, {criterion.symbol} <= {words.rounded(upper, up=True)}; at lambda = "

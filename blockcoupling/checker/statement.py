@@ -1,9 +1,9 @@
-"""What a certificate is about: a model, a block with its boundary, and their views."""
+"""What a certificate is about: a model, blocks with their boundaries, and their views."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations_with_replacement
+from itertools import accumulate, combinations_with_replacement, pairwise
 from typing import Any
 
 from blockcoupling.checker import reading as read
@@ -11,6 +11,7 @@ from blockcoupling.checker.lattice import Lattice, Periods, Site, read_lattice, 
 from blockcoupling.checker.model import Model, read_model, scaled
 from blockcoupling.checker.reading import hard_limit, limit, require
 
+MAX_BLOCKS = 16
 MAX_SITES = 48
 MAX_POSITIONS = 2048
 MAX_BOXES = 200_000
@@ -28,36 +29,47 @@ class Problem:
     weights: tuple[Fraction, ...]
     free: bool
     tiling: Periods | None
+    spans: tuple[range, ...]  # the sites of each block; edges and touching stay within a block
+
+    @cached_property
+    def _positions(self) -> list[tuple[Site, range]]:
+        found = []
+        for span in self.spans:
+            inside = {self.sites[j] for j in span}
+            near = {other for site in inside for other in self.lattice.around(site)}
+            hard_limit(len(near - inside), MAX_POSITIONS, "boundary sites")
+            found += [(site, span) for site in sorted(near - inside)]
+        return found
+
+    def _inside(self, site: Site, span: range) -> frozenset[int]:
+        near = self.lattice.around(site)
+        return frozenset(j for j in span if self.sites[j] in near)
 
     @cached_property
     def boundary(self) -> tuple[Site, ...]:
-        near = {other for site in self.sites for other in self.lattice.around(site)}
-        return tuple(sorted(near - set(self.sites)))
-
-    def _inside(self, site: Site) -> frozenset[int]:
-        near = self.lattice.around(site)
-        return frozenset(j for j, other in enumerate(self.sites) if other in near)
+        return tuple(site for site, _ in self._positions)
 
     @cached_property
-    def neighbours(self) -> tuple[frozenset[int], ...]:
+    def neighbours(self) -> list[frozenset[int]]:
         """The block sites next to each block site."""
-        return tuple(map(self._inside, self.sites))
+        return [self._inside(self.sites[j], span) for span in self.spans for j in span]
 
     @cached_property
-    def touched(self) -> tuple[frozenset[int], ...]:
+    def touched(self) -> list[frozenset[int]]:
         """The block sites next to each position."""
-        return tuple(map(self._inside, self.boundary))
+        return [self._inside(site, span) for site, span in self._positions]
 
     @cached_property
-    def block(self) -> "View":
-        return View(self, NOWHERE, tuple(range(len(self.sites))), tuple(range(len(self.boundary))))
+    def blocks(self) -> list["View"]:
+        rims = [[z for z, (_, s) in enumerate(self._positions) if s == span] for span in self.spans]
+        return [
+            View(self, NOWHERE, (*s,), (*rim,)) for s, rim in zip(self.spans, rims, strict=True)
+        ]
 
-    @cached_property
-    def regions(self) -> frozenset[Region]:
-        """The (sites, boundary) of every view; each site of such a boundary may be the position."""
-        boxes = {(self.block.sites, self.block.boundary)}
+    def _boxes(self, block: "View") -> set[Region]:
+        boxes = {(block.sites, block.boundary)}
         for axis in range(self.lattice.dimension if self.free else 0):
-            ends = sorted({site[axis] for site in self.sites + self.boundary})
+            ends = sorted({site[axis] for site in block.points})
             limit(len(boxes) * len(ends) ** 2 / 2, MAX_BOXES, "ways to cut the block")
             boxes = {
                 (
@@ -67,9 +79,15 @@ class Problem:
                 for sites, boundary in boxes
                 for low, high in combinations_with_replacement(ends, 2)
             }
+        return boxes
+
+    @cached_property
+    def regions(self) -> frozenset[Region]:
+        """The (sites, boundary) of every view; each site of such a boundary may be the position."""
         return frozenset(
             (sites, tuple(z for z in boundary if not self.touched[z].isdisjoint(sites)))
-            for sites, boundary in boxes
+            for block in self.blocks
+            for sites, boundary in self._boxes(block)
         )
 
 
@@ -105,6 +123,12 @@ class View:
         return [s for z, s in zip(self.boundary, self.touches, strict=True) if z != self.position]
 
     @property
+    def points(self) -> list[Site]:
+        """Where the sites lie, and then the boundary."""
+        problem = self.problem
+        return [problem.sites[j] for j in self.sites] + [problem.boundary[z] for z in self.boundary]
+
+    @property
     def edges(self) -> int:
         """The number of edges that meet the sites."""
         return sum(map(len, self.neighbours)) // 2 + sum(map(len, self.touches))
@@ -126,15 +150,26 @@ def read_view(problem: Problem, position: Any, fields: dict[str, Any], ordered: 
     return View(problem, z, sites, boundary)
 
 
+def _read_spans(stated: dict[str, Any], sites: tuple[Site, ...]) -> tuple[range, ...]:
+    sizes = read.integers(stated.get("blocks", [len(sites)]), "blocks")
+    require(len(sizes) > 1 or "blocks" not in stated, "'blocks' needs two or more sizes")
+    require(min(sizes) > 0 and sum(sizes) == len(sites), "the blocks' sizes do not fit the sites")
+    limit(len(sizes), MAX_BLOCKS, "blocks")
+    hard_limit(max(sizes), MAX_SITES, "sites in a block")
+    spans = tuple(range(*ends) for ends in pairwise(accumulate(sizes, initial=0)))
+    rising = all(sites[i] < sites[j] for span in spans for i, j in pairwise(span))
+    require(rising, "the sites are not in increasing order")
+    return spans
+
+
 def read_problem(stated: dict[str, Any]) -> Problem:
     lattice = read_lattice(stated["lattice"])
     sites = tuple(map(lattice.read_site, read.items(stated["sites"], "sites")))
-    hard_limit(len(sites), MAX_SITES, "sites in a block")
-    require(sites and list(sites) == sorted(set(sites)), "the sites are not in increasing order")
+    spans = _read_spans(stated, sites)
     weights = read.numbers(stated["weights"], "weights", len(sites))
     require(min(scaled(weights)) > 0, "a weight is not positive")
     free = read.word(stated["boundary"], ("torus", "free"), "boundary") == "free"
     tiling = None if stated["tiling"] is None else read_periods(stated["tiling"], lattice.dimension)
-    problem = Problem(stated, read_model(stated["model"]), lattice, sites, weights, free, tiling)
-    hard_limit(len(problem.boundary), MAX_POSITIONS, "boundary sites")
-    return problem
+    return Problem(
+        stated, read_model(stated["model"]), lattice, sites, weights, free, tiling, spans
+    )

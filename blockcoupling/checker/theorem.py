@@ -9,7 +9,7 @@ from math import ceil, floor, prod
 from blockcoupling.checker.lattice import Lattice, Periods, Site
 from blockcoupling.checker.model import Model
 from blockcoupling.checker.reading import exact_text
-from blockcoupling.checker.statement import Problem
+from blockcoupling.checker.statement import Problem, View
 
 NAMED_LATTICES = {
     ((0, 1), (1, 0)): "the square lattice",
@@ -59,29 +59,32 @@ def _extents(sites: Iterable[Site]) -> list[int]:
     return [max(axis) - min(axis) + 1 for axis in zip(*sites, strict=True)][:-1]
 
 
-def describe_block(problem: Problem) -> str:
-    extents, lattice = _extents(problem.sites), problem.lattice
-    block = f"block {listed(*map(lattice.written, problem.sites))}"
-    if prod(extents) * lattice.cell_size == len(problem.sites):
+def describe_block(block: View) -> str:
+    sites, lattice = block.points[: len(block.sites)], block.problem.lattice
+    extents, weights = _extents(sites), [block.problem.weights[j] for j in block.sites]
+    shape = f"block {listed(*map(lattice.written, sites))}"
+    if prod(extents) * lattice.cell_size == len(sites):
         cells = " of cells" if lattice.cell_size > 1 else ""
-        block = f"{'x'.join(map(str, extents))} block{cells}"
-    weights = (
-        "unit weights" if set(problem.weights) == {1} else f"weights {listed(problem.weights)}"
-    )
-    return f"the {block} with {weights}"
+        corner = f" from {listed(sites[0][:-1])}" if any(sites[0]) else ""
+        shape = f"{'x'.join(map(str, extents))} block{cells}{corner}"
+    weighted = "unit weights" if set(weights) == {1} else f"weights {listed(weights)}"
+    return f"the {shape} with {weighted}"
 
 
 def describe_problem(problem: Problem) -> str:
     free = " with a free boundary" if problem.free else ""
     place = f"{describe_lattice(problem.lattice)}{free}"
-    return f"{describe_model(problem.model)} on {place}, and {describe_block(problem)}"
+    blocks = " and ".join(map(describe_block, problem.blocks))
+    return f"{describe_model(problem.model)} on {place}, and {blocks}"
 
 
 def describe_regions(problem: Problem, periods: Periods | None) -> str:
     if problem.free:
         return "every rectangle of cells with a free boundary (blocks are cut short at its edge)"
-    # The block and its boundary embed without overlap, and the torus keeps the periods.
-    least = _extents(problem.sites + problem.boundary)
+    # Each block and its boundary embed without overlap, and the torus keeps the periods.
+    least = [
+        max(sides) for sides in zip(*(_extents(b.points) for b in problem.blocks), strict=True)
+    ]
     tori = f"every torus of at least {' by '.join(map(str, least))} cells"
     if periods is None:
         return tori

@@ -58,7 +58,7 @@ class Plain:
 
     def __init__(self, problem, spins, shrink=1.0):
         self.problem, self.spins, self.shrink = problem, spins, shrink
-        self.columns = split_into_columns(problem.block)
+        self.columns = split_into_columns(problem.blocks[0])
         self.states = list(itertools.product(range(problem.model.q), repeat=len(self.columns[0])))
         self.measures = np.array(read_criterion(problem.stated).measures, dtype=float)
         self.entry, self.beyond = functools.cache(self.entry), functools.cache(self.beyond)
@@ -125,12 +125,12 @@ def plain_run(name, criterion, rows, columns):
     """The problem, and for each family of positions every case with its bound, worst first."""
     stated = bare_problem({"potts": POTTS, "skew": SKEW}[name], rows, columns, criterion)
     problem, runs = read_problem(stated), []
-    for family in task.column_families(problem.block, criterion == "influence"):
+    for family in task.column_families(problem.blocks[0], criterion == "influence"):
         z, cases = family[0].position, []
         classes = classes_of(view_at(problem, z))
         pairs, *bundles = classes.bundles
         for number, *options in classes.select(0, classes.count):
-            others = (other for other in problem.block.boundary if other != z)
+            others = (other for other in problem.blocks[0].boundary if other != z)
             spins = dict(zip(others, spins_of(bundles, options), strict=True))
             pair = pairs.options.spins[number]
             cases.append((Plain(problem, spins).bound(z, pair), spins, pair))
@@ -200,8 +200,8 @@ def test_tables_never_fall_below_the_recursion(criterion, simd, monkeypatch):
     monkeypatch.setenv("BLOCKCOUPLING_SIMD", simd)
     rng = random.Random(simd)
     problem = read_problem(bare_problem(colourings_model(5), 2, 4, criterion))
-    sides = Sides(problem.block, tuple(read_criterion(problem.stated).measures))
-    side = sides.beyond(split_into_columns(problem.block))
+    sides = Sides(problem.blocks[0], tuple(read_criterion(problem.stated).measures))
+    side = sides.beyond(split_into_columns(problem.blocks[0]))
     options = tuple(rng.choice([0, 3]) for _ in side.bundles[: -rng.randint(1, 2)])
     ends, size = side.ends(options), side.given.size
     end = rng.randrange(len(ends))

@@ -113,7 +113,7 @@ def test_the_move_is_defined_exactly_when_every_boundary_leaves_a_configuration(
 
 
 def test_four_colours_fill_a_large_block():
-    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)).block)
+    check_move_is_defined(read_problem(bare_problem(colourings_model(4), 6, 8)).blocks[0])
 
 
 def exact_greedy(space, pair, spins, rounds):

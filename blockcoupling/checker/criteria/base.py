@@ -8,6 +8,7 @@ from typing import Any
 
 from blockcoupling.checker import reading as read
 from blockcoupling.checker import theorem as words
+from blockcoupling.checker.lattice import Periods
 from blockcoupling.checker.reading import require
 from blockcoupling.checker.statement import Problem
 
@@ -24,8 +25,8 @@ class Criterion(ABC):
     by_site = False  # whether the measures are the sites' unit vectors; otherwise there is only one
     meaning_of_w = "the total weight of all sites of the region, over the least weight"
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.periods = problem, problem.tiling
+    def __init__(self, problem: Problem, periods: Periods | None = None) -> None:
+        self.problem, self.periods = problem, periods or problem.tiling
         self.forms = self.place()
 
     @cached_property
@@ -69,6 +70,12 @@ class Criterion(ABC):
         """The value of each form. The criterion is the largest."""
         return [sum((c * bounds[z][k] for (z, k), c in f.items()), Fraction()) for f in self.forms]
 
+    def describe(self) -> str:
+        """All that the criterion's value depends on."""
+        tiling = self.problem.tiling
+        tiled = f", tiled with the periods {words.listed(*tiling.rows)}" if tiling else ""
+        return f"{words.describe_problem(self.problem)}{tiled}"
+
     def consequence(self, upper: Fraction) -> str:
         """What follows from an upper bound below 1. Any larger bound below 1 holds too."""
         chain, time = self.mixing(words.rounded(upper or Fraction(1, 10**6), up=True))
@@ -82,14 +89,13 @@ class Criterion(ABC):
         bracket = f"{words.rounded(lower, up=False)} <= {self.symbol}"
         if upper is not None:
             bracket += f" <= {words.rounded(upper, up=True)}"
-        opening = f"For {words.describe_problem(self.problem)}, {bracket}."
+        opening = f"For {self.describe()}, {bracket}."
         name = self.problem.stated["criterion"]
         if upper is not None and upper < 1:
             return f"{opening} {self.consequence(upper)}"
         if lower < 1:
             return f"{opening} That decides neither the {name} criterion nor mixing."
-        placed = f" (periods {words.listed(*self.periods.rows)})" if self.periods else ""
         return (
-            f"{opening} So the {name} criterion fails for this block{placed} and these weights, "
+            f"{opening} So the {name} criterion fails for this block and these weights, so placed, "
             "whatever the couplings. That says nothing about how fast the chain mixes."
         )

@@ -3,7 +3,6 @@
 from functools import cached_property
 
 from blockcoupling.checker.criteria.base import Criterion, Form, Measure
-from blockcoupling.checker.theorem import listed
 
 
 class Influence(Criterion):
@@ -20,8 +19,6 @@ class Influence(Criterion):
         return [{(z, j): w[home] / w[j] for z, home in enumerate(homes)} for j in range(len(w))]
 
     def mixing(self, x: str) -> tuple[str, str]:
-        blocks = "any translates of the block that cover all sites"
-        if self.periods:
-            blocks = f"the block's translates by the periods {listed(*self.periods.rows)}"
+        blocks = "the tiles" if self.periods else "any translates of the block that cover all sites"
         chain = f"a heat-bath scan, in any fixed order, of {blocks}"
         return chain, f"ceil(ln(W/eps) / ln(1/{x})) scans"

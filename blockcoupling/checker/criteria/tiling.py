@@ -2,7 +2,6 @@
 
 from blockcoupling.checker.criteria.base import Criterion, Form
 from blockcoupling.checker.reading import require
-from blockcoupling.checker.theorem import listed
 
 
 class Tiling(Criterion):
@@ -17,7 +16,5 @@ class Tiling(Criterion):
         ]
 
     def mixing(self, x: str) -> tuple[str, str]:
-        assert self.periods
-        blocks = f"the block's translates by the periods {listed(*self.periods.rows)}"
-        chain = f"a heat-bath scan, in any fixed order, of {blocks}"
+        chain = "a heat-bath scan, in any fixed order, of the tiles"
         return chain, f"ceil(ln(W/((1 - {x}) eps)) / ln(1/{x})) scans"

@@ -17,7 +17,8 @@ class ColumnMethod(Method):
 
     @cached_property
     def families(self) -> list[Family]:
-        return column_families(self.criterion.problem.block, self.criterion.by_site)
+        blocks, by_site = self.criterion.problem.blocks, self.criterion.by_site
+        return [family for block in blocks for family in column_families(block, by_site)]
 
     @cached_property
     def _sides(self) -> Callable[..., Sides]:
