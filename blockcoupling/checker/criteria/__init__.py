@@ -6,6 +6,7 @@ from blockcoupling.checker import reading as read
 from blockcoupling.checker.criteria.base import Criterion
 from blockcoupling.checker.criteria.influence import Influence
 from blockcoupling.checker.criteria.random import Random
+from blockcoupling.checker.criteria.scan import Scan
 from blockcoupling.checker.criteria.tiling import Tiling
 from blockcoupling.checker.statement import read_problem
 
@@ -13,6 +14,7 @@ CRITERIA: dict[str, type[Criterion]] = {
     "influence": Influence,
     "tiling": Tiling,
     "random": Random,
+    "scan": Scan,
 }
 FIELDS = "criterion model lattice sites weights boundary tiling"
 
