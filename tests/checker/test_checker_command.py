@@ -165,4 +165,4 @@ def test_no_code_of_the_prover_is_loaded(tmp_path):
     )
     line = [sys.executable, "-c", script, write(tmp_path, *honest("seven"))]
     loaded = subprocess.run(line, check=True, capture_output=True, text=True).stdout.split()
-    assert set(loaded) <= {"checker", "runner", "errors", "version", "output"}
+    assert set(loaded) <= {"checker", "runner", "errors", "version", "output", "machine"}

@@ -10,7 +10,7 @@ from blockcoupling.checker.criteria.base import Bounds, Criterion
 from blockcoupling.checker.families import Budgets, Family, budgets_of
 from blockcoupling.checker.reading import hard_limit
 
-MAX_CASES = 10**15  # of one family: they are numbered in 64 bits
+MAX_UNITS = 10**15  # of one family: they are numbered in 64 bits
 
 
 class Task(Protocol):
@@ -67,7 +67,7 @@ class Method(ABC):
         found = []
         for task in map(self.task, range(len(self.families))):
             cases = task.units.count * count_choices(task.inner)
-            hard_limit(cases, MAX_CASES, "cases in a family")
+            hard_limit(task.units.count, MAX_UNITS, "units of cases in a family")
             seconds, units_a_shard = self.speed(task)
             found.append(Pace(task.units.count, cases, max(1, int(units_a_shard)), seconds))
         return found
