@@ -15,15 +15,15 @@ import scipy.sparse
 class Oracle:
     def __init__(self, problem):
         self.problem = problem
-        self.matrix, self.activity = problem.model.interaction, problem.model.activity
-        self.q, self.sites = len(self.activity), list(problem.sites)
-        self.weights = list(problem.weights)
+        self.matrix, self.activity = problem.task.model.interaction, problem.task.model.activity
+        self.q, self.sites = len(self.activity), list(problem.task.sites)
+        self.weights = list(problem.task.weights)
         outside = {y for x in self.sites for y in self.neighbours(x)} - set(self.sites)
         self.boundary = sorted(outside)
 
     def neighbours(self, site):
         *cell, kind = site
-        for i, j, offset in self.problem.lattice.edges:
+        for i, j, offset in self.problem.task.lattice.edges:
             if i == kind:
                 yield (*(x + step for x, step in zip(cell, offset, strict=True)), j)
             if j == kind:
@@ -31,7 +31,7 @@ class Oracle:
 
     def cuts(self):
         """Each block that a region's edge can leave, with the boundary that it leaves."""
-        if self.problem.boundary == "torus":
+        if self.problem.task.boundary == "torus":
             return [(tuple(self.sites), tuple(self.boundary))]
         axes = list(zip(*self.sites, *self.boundary, strict=True))[:-1]
         spans = [itertools.combinations(range(min(axis), max(axis) + 2), 2) for axis in axes]
@@ -75,7 +75,7 @@ class Oracle:
     def pairs_of_laws(self):
         """(position, sites, mu, nu) for every case; equal laws are listed once."""
         for sites, boundary in self.cuts():
-            values = [*range(self.q), *[None] * (self.problem.boundary == "free")]
+            values = [*range(self.q), *[None] * (self.problem.task.boundary == "free")]
             fields = {
                 spins: self.fields(
                     sites, {z: s for z, s in zip(boundary, spins, strict=True) if s is not None}
@@ -126,7 +126,7 @@ class Oracle:
 
     def home(self, z):
         """The block site that a boundary site is in its own tile, or one of its kind."""
-        periods = self.problem.tiling
+        periods = self.problem.criterion.tiling
         for j, site in enumerate(self.sites):
             if site[-1] == z[-1]:
                 if periods is None:
@@ -180,10 +180,10 @@ class Oracle:
 
     def value(self):
         """The criterion under the best couplings, in floats."""
-        if self.problem.criterion == "influence":
+        if self.problem.criterion.name == "influence":
             return self.best_alpha()
         costs = dict(zip(self.boundary, self.costs(), strict=True))
-        if self.problem.criterion == "tiling":
+        if self.problem.criterion.name == "tiling":
             return max(
                 sum(cost for z, cost in costs.items() if self.home(z) == j) / weight
                 for j, weight in enumerate(self.weights)

@@ -7,9 +7,9 @@ import numpy as np
 import ot
 
 
-def weights_of(problem, sites, boundary):
+def weights_of(task, sites, boundary):
     """The assignments of `sites` that their own edges allow, and their weights."""
-    model, geometry = problem.model, problem.geometry
+    model, geometry = task.model, task.geometry
     matrix = np.array(model.interaction, float)
     states = np.array(list(itertools.product(range(model.q), repeat=len(sites))))
     spin = dict(zip(sites, states.T, strict=True))
@@ -51,59 +51,59 @@ def changed(boundary, z, spin):
     return (*boundary[:z], spin, *boundary[z + 1 :])
 
 
-def exact_costs(problem, z, pair, boundary):
+def exact_costs(task, z, pair, boundary):
     """The least expectation of each measure over all couplings on the whole block."""
-    sites = range(len(problem.sites))
-    (states, one), (_, two) = (weights_of(problem, sites, changed(boundary, z, s)) for s in pair)
+    sites = range(len(task.sites))
+    (states, one), (_, two) = (weights_of(task, sites, changed(boundary, z, s)) for s in pair)
     difference = one / one.sum() - two / two.sum()
     up, down = difference > 1e-15, difference < -1e-15
     if not up.any() or not down.any():
-        return np.zeros(len(problem.measures))
+        return np.zeros(len(task.measures))
     differ = states[up][:, None] != states[down][None]
-    costs = [differ @ np.array(measure, float) for measure in problem.measures]
+    costs = [differ @ np.array(measure, float) for measure in task.measures]
     return np.array([ot.emd2(difference[up], -difference[down], cost) for cost in costs])
 
 
-class Recursion:
+class PlainRecursion:
     """docs/columns.md, line by line. Costs are arrays [x, x', measure]."""
 
-    def __init__(self, problem, axis):
-        self.problem = problem
+    def __init__(self, task, axis):
+        self.task = task
         self.columns = [
-            [j for j, site in enumerate(problem.sites) if site[axis] == value]
-            for value in sorted({site[axis] for site in problem.sites})
+            [j for j, site in enumerate(task.sites) if site[axis] == value]
+            for value in sorted({site[axis] for site in task.sites})
         ]
-        self.plan = proportional_plan if problem.criterion == "influence" else optimal_plan
+        self.plan = proportional_plan if task.by_site else optimal_plan
         self._known = {}
 
     def _cost(self, p, q, costs, states):
         return np.einsum("xy,xym->m", self.plan(p, q, costs[:, :, 0], states), costs)
 
     def _hamming(self, c, states):
-        measures = np.array(self.problem.measures, float)[:, self.columns[c]]
+        measures = np.array(self.task.measures, float)[:, self.columns[c]]
         return (states[:, None] != states[None]) @ measures.T
 
     def _side(self, c, step, boundary):
         """R_c and TR_c for step 1; L_c and TL_c for step -1."""
-        problem, following = self.problem, c + step
+        task, following = self.task, c + step
         if not 0 <= following < len(self.columns):
             return 1.0, 0.0
         far = {j for sites in self.columns[following::step] for j in sites}
-        touches = zip(boundary, problem.geometry.touches, strict=True)
+        touches = zip(boundary, task.geometry.touches, strict=True)
         key = c, step, tuple(s for s, touched in touches if touched[0] in far)
         if key not in self._known:
-            here, _ = weights_of(problem, self.columns[c], boundary)
-            there, phi = weights_of(problem, self.columns[following], boundary)
+            here, _ = weights_of(task, self.columns[c], boundary)
+            there, phi = weights_of(task, self.columns[following], boundary)
             beyond, table = self._side(following, step, boundary)
             joint = np.tile(phi * beyond, (len(here), 1))
-            matrix = np.array(problem.model.interaction, float)
+            matrix = np.array(task.model.interaction, float)
             for (i, u), (j, v) in itertools.product(
                 *map(enumerate, (self.columns[c], self.columns[following]))
             ):
-                if (min(u, v), max(u, v)) in problem.geometry.edges:
+                if (min(u, v), max(u, v)) in task.geometry.edges:
                     joint *= matrix[np.ix_(here[:, i], there[:, j])]
             total, costs = joint.sum(axis=1), self._hamming(following, there) + table
-            result = np.zeros((len(here), len(here), len(problem.measures)))
+            result = np.zeros((len(here), len(here), len(task.measures)))
             for x, y in itertools.combinations(np.flatnonzero(total), 2):
                 laws = joint[x] / total[x], joint[y] / total[y]
                 result[x, y] = result[y, x] = self._cost(*laws, costs, there)
@@ -111,18 +111,18 @@ class Recursion:
         return self._known[key]
 
     def bound(self, z, pair, boundary):
-        touched = self.problem.geometry.touches[z][0]
+        touched = self.task.geometry.touches[z][0]
         k = next(c for c, sites in enumerate(self.columns) if touched in sites)
         (left, behind), (right, ahead) = (self._side(k, step, boundary) for step in (-1, 1))
         laws = []
         for spin in pair:
-            states, phi = weights_of(self.problem, self.columns[k], changed(boundary, z, spin))
+            states, phi = weights_of(self.task, self.columns[k], changed(boundary, z, spin))
             laws.append(phi * left * right / math.fsum(phi * left * right))
         return self._cost(*laws, self._hamming(k, states) + behind + ahead, states)
 
     def worst(self, z):
         """The greatest bound over every case, with no use of symmetry."""
-        q, size = self.problem.model.q, len(self.problem.geometry.boundary)
+        q, size = self.task.model.q, len(self.task.geometry.boundary)
         bounds = [
             self.bound(z, pair, (*rest[:z], 0, *rest[z:]))
             for rest in itertools.product(range(q), repeat=size - 1)

@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 
 import blockcoupling as bc
+from blockcoupling.problem.block import written_block
 from blockcoupling.problem.lattice import LATTICES
 
 
@@ -52,10 +53,15 @@ def random_problem(seed, criterion, budget=3000):
             )
         except bc.InputError:
             continue
-        if (q + (problem.boundary == "free")) ** len(problem.geometry.boundary) <= budget:
+        if (q + (problem.task.boundary == "free")) ** len(problem.task.geometry.boundary) <= budget:
             return problem
 
 
 def options_of(problem):
-    keys = ("criterion", "weights", "lattice", "boundary")
-    return {key: getattr(problem, key) for key in keys}
+    task = problem.task
+    return {
+        "model": task.model,
+        "block": written_block(task.lattice, task.sites),
+        "criterion": problem.criterion.name,
+        **{key: getattr(task, key) for key in ("weights", "lattice", "boundary")},
+    }

@@ -30,7 +30,9 @@ def checks(result, folder):
 def test_colourings_of_rectangles(q, rows, columns):
     found = bc.influence(bc.colourings(q), bc.rectangle(rows, columns))
     expected = colouring_distances(q, rows, columns)
-    for distances, (site,) in zip(found.distances, found.problem.geometry.touches, strict=True):
+    for distances, (site,) in zip(
+        found.distances, found.problem.task.geometry.touches, strict=True
+    ):
         assert distances == pytest.approx(expected[divmod(site, columns)], abs=1e-12)
     result = bc.verify(bc.colourings(q), bc.rectangle(rows, columns))
     assert result.lower >= found.lower
@@ -42,25 +44,25 @@ def test_colourings_of_rectangles(q, rows, columns):
 @pytest.mark.parametrize("criterion", ["influence", "tiling", "random"])
 def test_random_problems(criterion, seed, tmp_path):
     problem = random_problem(seed, criterion, 600 if criterion == "influence" else 2500)
-    oracle, arguments = Oracle(problem), (problem.model, problem.block)
+    oracle = Oracle(problem)
     if not oracle.is_defined():
         with pytest.raises(bc.UndefinedMoveError):
-            bc.verify(*arguments, **options_of(problem))
+            bc.verify(**options_of(problem))
         return
     value = oracle.value()
-    result = bc.verify(*arguments, exact=True, **options_of(problem))
+    result = bc.verify(exact=True, **options_of(problem))
     assert result.lower == result.upper == pytest.approx(value, abs=1e-7)
     assert checks(result, tmp_path)
     if criterion == "influence":
-        assert bc.influence(*arguments, **options_of(problem)).distances == oracle.distances()
+        assert bc.influence(**options_of(problem)).distances == oracle.distances()
     else:
         assert [c for (c,) in result.by_position("upper")] == pytest.approx(oracle.costs())
-    if result.document["method"] == "monotone":
-        by_flows = bc.verify(*arguments, exact=True, method="flow", **options_of(problem))
+    if result.record.method == "monotone":
+        by_flows = bc.verify(exact=True, method="flow", **options_of(problem))
         assert by_flows.lower == by_flows.upper == result.upper
         assert checks(by_flows, tmp_path)
     target = result.upper * Fraction(21, 20)
-    loose = bc.verify(*arguments, target=target, **options_of(problem))
+    loose = bc.verify(target=target, **options_of(problem))
     assert loose.lower <= result.upper <= loose.upper <= target
     assert checks(loose, tmp_path)
 
@@ -69,7 +71,7 @@ def test_budgets_are_optimised_where_the_lower_bounds_are_not_feasible(tmp_path)
     model = bc.spin_model([[1, 5, 0], [5, 1, 1], [0, 1, 5]])
     options = {"lattice": bc.periodic_graph(2, [(0, 1, [0]), (0, 0, [1]), (1, 1, [1])])}
     result = bc.verify(model, bc.rectangle(2), exact=True, **options)
-    assert result.document["mixture"] is not None
+    assert result.record.mixture is not None
     assert bc.influence(model, bc.rectangle(2), **options).lower < result.lower == result.upper
     assert result.upper == pytest.approx(Oracle(result.problem).best_alpha(), abs=1e-8)
     assert checks(result, tmp_path)

@@ -11,9 +11,10 @@ import pytest
 
 import blockcoupling as bc
 from blockcoupling.cli.main import main
-from blockcoupling.criteria import timing
-from blockcoupling.criteria.lower import LowerBounds
-from blockcoupling.criteria.strategy import Effort, methods_for
+from blockcoupling.methods import METHODS, methods_for
+from blockcoupling.methods.timing import Cost
+from blockcoupling.problem.effort import Effort
+from blockcoupling.prover import prove
 
 
 @pytest.fixture
@@ -132,8 +133,8 @@ def test_plan_describes_the_run(command, tmp_path, options):
 
 
 def test_a_run_of_days_says_so_first(command, monkeypatch):
-    monkeypatch.setattr(timing, "WORTH_TIMING_CASES", 0)
-    monkeypatch.setattr(timing, "flow_cost", lambda *_: timing.Cost(5 * 86400, 0))
+    monkeypatch.setattr(prove, "WORTH_TIMING_WORK", 0)
+    monkeypatch.setattr(METHODS["flow"], "estimate", lambda _: Cost(5 * 86400))
     err = command("verify -q 7 --exact -j 1")[2]
     assert "about 5 days" in err and "Cheaper: leave out --exact" in err
 
@@ -167,10 +168,10 @@ def test_searched_weights_can_be_given_back():
 
 @pytest.mark.parametrize(
     ("field", "value"),
-    [("upper", "1/2"), ("verdict", "refuted"), ("format", 2), ("positions", []), ("problem", None)],
+    [("upper", "1/2"), ("verdict", "refuted"), ("format", 3), ("positions", []), ("problem", None)],
 )
 def test_an_inconsistent_certificate_does_not_open(tmp_path, field, value):
-    document = bc.verify(bc.colourings(9), "1x1").document
+    document = json.loads(bc.verify(bc.colourings(9), "1x1").to_bytes())
     assert Fraction(document["upper"]) == Fraction(4, 5)
     (tmp_path / "edited.json").write_text(json.dumps(document | {field: value}))
     with pytest.raises(bc.InputError, match="not a readable certificate"):
@@ -204,4 +205,4 @@ def test_the_upper_bound_can_be_given_back_as_the_target(model, block, options):
 )
 def test_the_cheaper_method_comes_first(model, block, methods):
     problem = bc.state_problem(model, block, criterion="random")
-    assert methods_for(problem, Effort(), LowerBounds(problem, [])) == methods
+    assert [method.name for method in methods_for(problem.task, Effort())] == methods

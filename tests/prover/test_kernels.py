@@ -14,26 +14,26 @@ import blockcoupling as bc
 from blockcoupling.boundaries.families import families_of
 from blockcoupling.boundaries.repeats import without_repeats
 from blockcoupling.boundaries.shards import Shards
-from blockcoupling.couplings.floors import view_measures, view_prices
 from blockcoupling.couplings.difference import difference_of
 from blockcoupling.couplings.distances import Distances
-from blockcoupling.gibbs.elimination import exact_distances
-from blockcoupling.couplings.flow import sample_of
-from blockcoupling.gibbs.law import fields_of
+from blockcoupling.couplings.floors import measures_on, prices_on
+from blockcoupling.couplings.greedy import Greedy
+from blockcoupling.couplings.lower import LowerBounds
 from blockcoupling.couplings.simplex import minimise
-from blockcoupling.couplings.greedy import Sweeps
+from blockcoupling.couplings.worst import climbed_floors
+from blockcoupling.gibbs.elimination import exact_distances
+from blockcoupling.gibbs.law import laws_of
 from blockcoupling.gibbs.undefined import require_defined
-from blockcoupling.couplings.worst import climbed_cuts
-from blockcoupling.criteria.lower import LowerBounds
+from blockcoupling.methods.flow.work import sample_of
 from blockcoupling.problem.numbers import coprime_integers
 
 pytestmark = pytest.mark.native
 
 
 def exact_cost(family, choice):
-    problem = family.problem
-    (prices,), (weights,) = view_prices(problem, family.view), view_measures(problem, family.view)
-    difference = difference_of(problem, family.case(choice))
+    task, sites = family.task, family.view.sites
+    (prices,), (weights,) = prices_on(task, sites), measures_on(task, sites)
+    difference = difference_of(task, family.case(choice))
     return sum(map(operator.mul, weights, difference.disagreement(difference.cheapest(prices))))
 
 
@@ -44,9 +44,9 @@ def test_canonical_cases_are_one_from_each_orbit(model):
         for p in itertools.permutations(range(model.q))
         if all(model.activity[p[s]] == model.activity[s] for s in range(model.q))
     ]
-    for family in families_of(bc.state_problem(model, "1x2")):
+    for family in families_of(bc.state_problem(model, "1x2").task):
         group = [p for p in symmetries if {p[s] for s in family.pair} == {*family.pair}]
-        vectors = [part.options.vectors for part in family.groups]
+        vectors = [part.options.vectors for part in family.bundles]
 
         def orbit(case, group=group):
             return min(tuple(tuple(vector[s] for s in p) for vector in case) for p in group)
@@ -59,7 +59,7 @@ def test_canonical_cases_are_one_from_each_orbit(model):
 
 @pytest.mark.parametrize("size", [1, 7, 1000, 10**6])
 def test_shards_partition_the_cases(size):
-    families = families_of(bc.state_problem(bc.potts(3, 2, 2)))
+    families = families_of(bc.state_problem(bc.potts(3, 2, 2)).task)
     shards = Shards(families, [size] * len(families))
     cut = np.concatenate([shards.choices(shard) for shard in range(len(shards))])
     assert np.array_equal(cut, np.concatenate([f.choices(0, f.count) for f in families]))
@@ -67,19 +67,19 @@ def test_shards_partition_the_cases(size):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_floats_stay_within_their_margins(seed):
-    problem = random_problem(seed, "tiling", 10**6)
+    task = random_problem(seed, "tiling", 10**6).task
     try:
-        require_defined(problem)
+        require_defined(task)
     except bc.UndefinedMoveError:
-        problem = bc.state_problem(bc.colourings(5 + seed % 3), "2x3", criterion="random")
-    for family in families_of(problem)[:4]:
+        task = bc.state_problem(bc.colourings(5 + seed % 3), "2x3", criterion="random").task
+    for family in families_of(task)[:4]:
         distances = Distances(family)
         choices = sample_of(distances.family)[:20]
-        exact = exact_distances(problem, list(map(distances.family.case, choices)))
+        exact = exact_distances(task, list(map(distances.family.case, choices)))
         assert np.abs(distances(choices) - np.array(exact, dtype=float)).max() <= distances.error
-        sweeps, choices = Sweeps(family), sample_of(family)[:20]
-        total = sum(view_measures(problem, family.view)[0])
-        for choice, bound in zip(choices, sweeps.excess(choices, [Fraction(0)]), strict=True):
+        greedy, choices = Greedy(family), sample_of(family)[:20]
+        total = sum(measures_on(task, family.view.sites)[0])
+        for choice, bound in zip(choices, greedy.excess(choices, [Fraction(0)]), strict=True):
             assert exact_cost(family, choice) / total <= Fraction(bound)
 
 
@@ -88,19 +88,19 @@ def test_floats_stay_within_their_margins(seed):
 )
 def test_pruned_and_unpruned_runs_agree(model, weights):
     result = bc.verify(model, criterion="tiling", weights=weights, exact=True)
-    for family in families_of(result.problem):
+    for family in families_of(result.problem.task):
         unpruned = max(exact_cost(family, choice) for choice in family.choices(0, family.count))
         assert result.by_position("upper")[family.view.position] == (unpruned,)
 
 
 @pytest.mark.parametrize("level", ["portable", "avx2"])
 def test_every_instruction_set_gives_the_same_bits(level, monkeypatch):
-    family = families_of(bc.state_problem(bc.potts(4, "0.3"), "2x3"))[1]
-    distances, sweeps, choices = Distances(family), Sweeps(family), sample_of(family)
+    family = families_of(bc.state_problem(bc.potts(4, "0.3"), "2x3").task)[1]
+    distances, greedy, choices = Distances(family), Greedy(family), sample_of(family)
 
     def run():
         found = distances(sample_of(distances.family))
-        return found.tobytes(), sweeps.excess(choices, [Fraction(0)] * 6).tobytes()
+        return found.tobytes(), greedy.excess(choices, [Fraction(0)] * 6).tobytes()
 
     widest = run()
     monkeypatch.setenv("BLOCKCOUPLING_SIMD", level)
@@ -109,7 +109,7 @@ def test_every_instruction_set_gives_the_same_bits(level, monkeypatch):
 
 def test_hill_climbing_comes_close_from_below():
     problem = bc.state_problem(bc.colourings(6), "2x3")
-    climbed = LowerBounds(problem, climbed_cuts(problem)).bound()[0]
+    climbed = LowerBounds(problem.task, problem.forms, climbed_floors(problem.task)).bound()[0]
     assert 0.97 < climbed / bc.influence(bc.colourings(6), "2x3").lower <= 1
 
 
@@ -131,12 +131,12 @@ def test_exact_simplex_against_highs(seed):
 
 @pytest.mark.parametrize("model", [bc.hard_core(1), bc.colourings(7), bc.ising(2, 3)])
 def test_only_repeated_laws_are_dropped(model):
-    family = families_of(bc.state_problem(model, "2x2", lattice="triangular"))[0]
+    family = families_of(bc.state_problem(model, "2x2", lattice="triangular").task)[0]
     choices = family.choices(0, min(family.count, 3000))
 
     def laws(listed):
-        fields = (fields_of(family.problem, family.case(choice)) for choice in listed)
-        return [tuple(map(coprime_integers, both.reshape(-1, model.q))) for both in fields]
+        pairs = (laws_of(family.task, family.case(choice)) for choice in listed)
+        return [tuple(map(coprime_integers, [*mu.fields, *nu.fields])) for mu, nu in pairs]
 
     kept = without_repeats(family, choices)
     assert len(kept) < len(choices)

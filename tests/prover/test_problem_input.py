@@ -110,17 +110,17 @@ def test_named_lattices_have_their_local_shape(name, degree, triangles):
     "text", ["2X3", "2×3", " 2 x 3 ", "1,2 0,0 0,1 0,2 1,0 1,1", "(0, 0), (0,1); (0,2) 1,0 1,1 1,2"]
 )
 def test_ways_to_write_a_block(text):
-    assert str(bc.state_problem(bc.colourings(7), text).block) == "2x3"
+    assert bc.state_problem(bc.colourings(7), text).task.block_text == "block 2x3"
 
 
 @pytest.mark.parametrize("text", ["7,2,7", "7 2 7", "[7, 2.0, 14/2]", "7;2;7;"])
 def test_ways_to_write_weights(text):
-    assert bc.state_problem(bc.colourings(7), "1x3", weights=text).weights == (7, 2, 7)
+    assert bc.state_problem(bc.colourings(7), "1x3", weights=text).task.weights == (7, 2, 7)
 
 
 def test_tilings_are_found_or_refused():
     def tiling(block):
-        return bc.state_problem(bc.colourings(7), block, criterion="tiling").tiling
+        return bc.state_problem(bc.colourings(7), block, criterion="tiling").criterion.tiling
 
     assert tiling("2x3") == ((2, 0), (0, 3))
     assert tiling("0,1 1,0 1,1 1,2 2,1") in {((1, 2), (0, 5)), ((1, 3), (0, 5))}
@@ -152,9 +152,12 @@ def test_exact_numbers_may_be_longer_than_python_prints():
 def test_any_block_or_weights_string_is_read_or_refused(text):
     with contextlib.suppress(bc.InputError):
         problem = bc.state_problem(bc.colourings(7), parse_block(text))
-        assert bc.state_problem(problem.model, str(problem.block)) == problem
+        assert (
+            bc.state_problem(problem.task.model, problem.task.block_text.removeprefix("block "))
+            == problem
+        )
     with contextlib.suppress(bc.InputError):
-        assert min(bc.state_problem(bc.colourings(7), "1x2", weights=text).weights) > 0
+        assert min(bc.state_problem(bc.colourings(7), "1x2", weights=text).task.weights) > 0
 
 
 def test_a_block_needs_a_boundary():

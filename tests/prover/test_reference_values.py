@@ -14,7 +14,7 @@ def exact(text):
 
 @pytest.mark.parametrize(("q", "block", "counts"), [(7, "2x2", [2185]), (6, "2x3", [55285, 33756])])
 def test_class_counts(q, block, counts):
-    assert [f.count for f in families_of(bc.state_problem(bc.colourings(q), block))] == counts
+    assert [f.count for f in families_of(bc.state_problem(bc.colourings(q), block).task)] == counts
 
 
 @pytest.mark.native

@@ -17,33 +17,36 @@ class Region:
 
     def __init__(self, problem, shape):
         self.problem, self.shape = problem, shape
-        self.sites = list(itertools.product(*map(range, (*shape, problem.lattice.cell_size))))
+        self.sites = list(itertools.product(*map(range, (*shape, problem.task.lattice.cell_size))))
         self.rank = len(self.sites)
         self.gibbs = np.ones((2,) * self.rank)
         spins = np.indices(self.gibbs.shape, sparse=True)
         matrix, activity = (
-            np.array(x, float) for x in (problem.model.interaction, problem.model.activity)
+            np.array(x, float)
+            for x in (problem.task.model.interaction, problem.task.model.activity)
         )
         for i, site in enumerate(self.sites):
             self.gibbs = self.gibbs * activity[spins[i]]
-            for j in self.placed(problem.lattice.neighbours(site)):
+            for j in self.placed(problem.task.lattice.neighbours(site)):
                 # A tiny weight stands in for zero, so that improper states can move too.
                 self.gibbs = self.gibbs * (matrix[spins[i], spins[j]] + 1e-14 if i < j else 1)
 
         def place(site):
-            return residue(site, problem.tiling) if problem.tiling else site[-1]
+            return residue(site, problem.criterion.tiling) if problem.criterion.tiling else site[-1]
 
-        weight = dict(zip(map(place, problem.sites), problem.weights, strict=True))
+        weight = dict(zip(map(place, problem.task.sites), problem.task.weights, strict=True))
         self.weights = [int(weight[place(site)]) for site in self.sites]
-        margin = 4 * (problem.boundary == "free")
+        margin = 4 * (problem.task.boundary == "free")
         self.blocks = []
         for shift in itertools.product(*(range(-margin, side + margin) for side in shape)):
-            if not problem.tiling or not any(place((*shift, 0))):
-                moved = [(*map(sum, zip(x, shift, strict=False)), x[-1]) for x in problem.sites]
+            if not problem.criterion.tiling or not any(place((*shift, 0))):
+                moved = [
+                    (*map(sum, zip(x, shift, strict=False)), x[-1]) for x in problem.task.sites
+                ]
                 self.blocks += filter(None, [self.placed(moved)])
 
     def placed(self, sites):
-        if self.problem.boundary == "torus":
+        if self.problem.task.boundary == "torus":
             sites = [(*map(int.__mod__, x, self.shape), x[-1]) for x in sites]
         return tuple(self.sites.index(x) for x in sites if x in self.sites)
 
@@ -51,7 +54,7 @@ class Region:
         return law.sum(block, keepdims=True) * self.gibbs / self.gibbs.sum(block, keepdims=True)
 
     def step(self, law):
-        if self.problem.criterion == "random":
+        if self.problem.criterion.name == "random":
             return sum(self.move(law, block) for block in self.blocks) / len(self.blocks)
         for block in self.blocks:
             law = self.move(law, block)

@@ -1,4 +1,3 @@
-import copy
 import itertools
 import json
 import math
@@ -10,7 +9,7 @@ import pytest
 import blockcoupling as bc
 from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.cli.main import main
-from blockcoupling.couplings import flow
+from blockcoupling.methods.flow import passes
 from blockcoupling.studies import intervals
 from blockcoupling.studies.perturbation import Perturbation
 
@@ -32,8 +31,8 @@ def checked(result, folder, runner):
 
 def law(problem, span, spins, lam):
     """The heat-bath law, from the definition; a spin of None is blank."""
-    geometry, weights = problem.geometry, []
-    for x in itertools.product(range(span.q), repeat=len(problem.sites)):
+    geometry, weights = problem.task.geometry, []
+    for x in itertools.product(range(span.q), repeat=len(problem.task.sites)):
         pairs = [(x[i], x[j]) for i, j in geometry.edges]
         pairs += [(x[j], s) for s, near in zip(spins, geometry.touches, strict=True) for j in near]
         if span.family == "hard-core":
@@ -53,9 +52,9 @@ def test_a_law_stays_as_close_to_its_knots_as_the_lemmas_say(seed):
     span = LambdaRange(family, low, high, q, Fraction(field))
     lattice, block = rng.choice([("square", "1x1"), ("square", "1x3"), ("triangular", "1x2")])
     problem = bc.state_problem(span.model(high), block, lattice=lattice)
-    perturbation = Perturbation(span, problem)
+    perturbation = Perturbation(span, problem.task)
     for _ in range(10):
-        spins = [rng.choice([0, 0, 1, q - 1, None]) for _ in problem.geometry.boundary]
+        spins = [rng.choice([0, 0, 1, q - 1, None]) for _ in problem.task.geometry.boundary]
         s = rng.random()
         left, right = (law(problem, span, spins, float(end)) for end in (low, high))
         inside = law(problem, span, spins, low ** (1 - s) * high**s)
@@ -157,7 +156,7 @@ def test_a_saved_range_reads_back_with_its_theorem(ising, tmp_path):
     read = bc.read_certificate(tmp_path / "range.json")
     assert read == ising
     assert read.theorem.subject == "the Ising model with any lambda from 1 to 1.5"
-    assert read.problem_at("1.2").model == bc.ising("1.2")
+    assert read.problem_at("1.2").task.model == bc.ising("1.2")
     moves = 100 * math.log(100 / 0.25) / (4 * (1 - read.upper))
     assert read.mixing_time(n=100) == math.ceil(moves)
     with pytest.raises(bc.InputError, match="not about lambda = 2"):
@@ -199,7 +198,7 @@ FORGERIES = {
 
 @pytest.mark.parametrize("reason", FORGERIES)
 def test_a_damaged_certificate_is_rejected(reason, ising, tmp_path, runner):
-    document = copy.deepcopy(ising.document)
+    document = json.loads(ising.to_bytes())
     FORGERIES[reason](document)
     (tmp_path / "bad.json").write_text(json.dumps(document))
     outcome = bc.check(tmp_path / "bad.json", runner=runner)
@@ -213,7 +212,7 @@ def test_a_spot_check_establishes_nothing(ising, tmp_path, runner):
 
 
 def test_an_interrupted_range_resumes_to_the_same_bytes(tmp_path, monkeypatch):
-    solve, calls, stop_at = flow.worst_miss, [], []
+    solve, calls, stop_at = passes.worst_miss, [], []
 
     def interrupted(*arguments, **keywords):
         if len(calls) in stop_at:
@@ -230,7 +229,7 @@ def test_an_interrupted_range_resumes_to_the_same_bytes(tmp_path, monkeypatch):
             options = {"criterion": "random", "method": "flow"}
             return bc.verify_interval("ising", "1..3/2", runner=runner, **options)
 
-    monkeypatch.setattr(flow, "worst_miss", counted)
+    monkeypatch.setattr(passes, "worst_miss", counted)
     monkeypatch.setattr(intervals, "verify", interrupted)
     whole = run("whole")
     total = len(calls)
@@ -238,7 +237,7 @@ def test_an_interrupted_range_resumes_to_the_same_bytes(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         run("broken")
     stop_at.clear()
-    assert run("broken").document == whole.document
+    assert run("broken") == whole
     assert len(calls) == total - 4
 
 

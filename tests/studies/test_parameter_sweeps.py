@@ -7,7 +7,7 @@ import pytest
 
 import blockcoupling as bc
 from blockcoupling.cli.main import main
-from blockcoupling.couplings import flow
+from blockcoupling.methods.flow import passes
 from blockcoupling.problem.lattice import LATTICES
 from blockcoupling.studies import sweeps
 from blockcoupling.studies.blocks import rectangles
@@ -170,7 +170,7 @@ def test_bad_input_is_refused_before_any_work(words, cause, capsys, monkeypatch,
 
 
 def test_an_interrupted_sweep_keeps_its_rows_and_resumes(capsys, monkeypatch, tmp_path):
-    solve, solved, stop_at = flow.worst_miss, [], [11]
+    solve, solved, stop_at = passes.worst_miss, [], [11]
 
     def interrupted(model, *arguments, **keywords):
         if model.q in stop_at:
@@ -178,10 +178,10 @@ def test_an_interrupted_sweep_keeps_its_rows_and_resumes(capsys, monkeypatch, tm
         return bc.verify(model, *arguments, **keywords)
 
     def counted(family, *arguments):
-        solved.append(family.problem.model.q)
+        solved.append(family.task.model.q)
         return solve(family, *arguments)
 
-    monkeypatch.setattr(flow, "worst_miss", counted)
+    monkeypatch.setattr(passes, "worst_miss", counted)
     monkeypatch.setattr(sweeps, "verify", interrupted)
     assert command("-q 9..11 --block 1x1 -o kept --csv a.csv") == 130
     assert "So far" in capsys.readouterr().err
