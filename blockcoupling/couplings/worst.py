@@ -88,10 +88,6 @@ class Scoring:
 
     task: Task
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker builds its own tables."""
-        return Scoring, (self.task,)
-
     @cached_property
     def kernels(self) -> list[Distances]:
         return list(map(distances_for, families_of(self.task)))

@@ -15,6 +15,7 @@ SAMPLED_FAMILIES = 8
 # Of one timed run, in rough nanoseconds.
 RUN_WORK = 3 * 10**7
 PROCESS_BYTES = 40 << 20
+OPTION_ENTRY_BYTES = 100
 PROCESS_START_SECONDS = 0.5
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
@@ -58,6 +59,12 @@ def timed(call: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - began
 
 
+def options_bytes(task: Task) -> int:
+    """For the bundles' options, in integers and in floats."""
+    options = {bundle.options for family in families_of(task) for bundle in family.bundles}
+    return OPTION_ENTRY_BYTES * task.model.q * sum(len(each.vectors) for each in options)
+
+
 def marginals_work(task: Task) -> int:
     """Table entries in a pass over the marginals, were cases to share none."""
     return sum(family.count * distances_for(family).case_work for family in families_of(task))
@@ -74,4 +81,4 @@ def marginals_cost(task: Task) -> Cost:
         lambda family, choices: timed(scores_of, distances_for(family), choices),
     )
     cases = min(scoring.shard_cases, max(family.count for family in scoring.shards.families))
-    return Cost(seconds, 12 * entries + 32 * cases * len(task.sites))
+    return Cost(seconds, options_bytes(task) + 12 * entries + 32 * cases * len(task.sites))

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import blockcoupling as bc
+from blockcoupling.runner import Reuse
 
 HERE = Path(__file__).parent
 
@@ -24,4 +25,6 @@ def test_run_folders_open_and_serve(folder, tmp_path):
     assert "finished" in bc.run_state(copy).text()
     with bc.Runner(run_dir=copy, trust_run_dir=True) as runner:
         again = bc.verify(bc.colourings(7), exact=True, runner=runner)
+        # One shard of lower bounds, and one of couplings.
+        assert runner.reuse == Reuse(shards=2, on_trust=2)
     assert again == bc.verify(bc.colourings(7), exact=True)

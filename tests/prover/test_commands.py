@@ -31,7 +31,7 @@ def command(capsys, tmp_path, monkeypatch):
 def test_json_fields_stand_in_the_certificate_too(command, tmp_path):
     code, out, err = command("verify -q 7 --block 2x2 --exact --json -o seven.json")
     shown, stored = json.loads(out), json.loads((tmp_path / "seven.json").read_text())
-    assert (code, err, stored["format"], shown["cases"]) == (0, "", 1, 2185)
+    assert (code, err, stored["format"], shown["cases"]) == (0, "", 2, 2185)
     assert shown["lower"] == shown["upper"] == "13446841/15459696"
     for key in ("verdict", "criterion", "lower", "upper", "weights", "cases"):
         assert shown[key] == stored[key]
@@ -40,10 +40,17 @@ def test_json_fields_stand_in_the_certificate_too(command, tmp_path):
     assert bc.read_certificate("seven.json") == bc.verify(bc.colourings(7), exact=True)
 
 
-def test_replacing_a_certificate_drops_its_witnesses(command):
+def test_names_with_a_dot_get_their_own_witnesses(command):
+    for lam in ("1.2", "1.25"):
+        command(f"verify --model potts -q 3 --lambda {lam} -o potts-{lam}")
+    assert {"potts-1.2.witnesses.gz", "potts-1.25.witnesses.gz"} < {*os.listdir()}
+    assert bc.check("potts-1.2").valid and bc.check("potts-1.25").valid
+
+
+def test_the_witnesses_of_a_replaced_certificate_do_no_harm(command):
     command("verify -q 7 -o out.json")
-    assert command("verify -q 6 -o out.json")[0] == 3
-    assert os.listdir() == ["out.json"]
+    command("verify -q 7 --block 1x5 --criterion random -o out.json")
+    assert bc.check("out.json").valid
 
 
 def test_a_failed_write_leaves_the_old_file(command, tmp_path, monkeypatch):

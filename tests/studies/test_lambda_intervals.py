@@ -10,6 +10,7 @@ import blockcoupling as bc
 from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.cli.main import main
 from blockcoupling.methods.flow import passes
+from blockcoupling.prover.prove import prove
 from blockcoupling.studies import intervals
 from blockcoupling.studies.perturbation import Perturbation
 
@@ -100,13 +101,11 @@ def test_a_certified_range_checks_and_bounds_its_inside(
 
 def test_the_ends_do_not_vouch_for_a_middle_that_fails(tmp_path, runner, monkeypatch):
     # The ends are given the bounds of an easier one.
-    verify = intervals.verify
+    def easy_ends(problem, *arguments):
+        is_end = problem.task.model.interaction[0][0] in (2, 3)
+        return prove(problem.with_model(bc.ising("1.1")) if is_end else problem, *arguments)
 
-    def easy_ends(model, *arguments, **keywords):
-        is_end = model.interaction[0][0] in (2, 3)
-        return verify(bc.ising("1.1") if is_end else model, *arguments, **keywords)
-
-    monkeypatch.setattr(intervals, "verify", easy_ends)
+    monkeypatch.setattr(intervals, "prove", easy_ends)
     result = bc.verify_interval("ising", "2..3", criterion="random", runner=runner)
     assert result.verdict == "refuted"
     assert 2 < result.hardest_lambda < 3
@@ -217,7 +216,7 @@ def test_an_interrupted_range_resumes_to_the_same_bytes(tmp_path, monkeypatch):
     def interrupted(*arguments, **keywords):
         if len(calls) in stop_at:
             raise KeyboardInterrupt
-        return bc.verify(*arguments, **keywords)
+        return prove(*arguments, **keywords)
 
     def counted(*arguments):
         calls.append(1)
@@ -230,7 +229,7 @@ def test_an_interrupted_range_resumes_to_the_same_bytes(tmp_path, monkeypatch):
             return bc.verify_interval("ising", "1..3/2", runner=runner, **options)
 
     monkeypatch.setattr(passes, "worst_miss", counted)
-    monkeypatch.setattr(intervals, "verify", interrupted)
+    monkeypatch.setattr(intervals, "prove", interrupted)
     whole = run("whole")
     total = len(calls)
     stop_at.append(4)

@@ -7,6 +7,7 @@ import pytest
 
 import blockcoupling as bc
 from blockcoupling.cli.main import main
+from blockcoupling.api import verified
 from blockcoupling.methods.flow import passes
 from blockcoupling.problem.lattice import LATTICES
 from blockcoupling.studies import sweeps
@@ -145,7 +146,7 @@ def test_a_plot_has_every_kind_of_row(runner, tmp_path):
         ("-q 7 --csv missing/a.csv", "cannot write"),
         ("-q 7 --plot missing/a.png", "cannot write"),
         ("-q 7 --plot a.gif", "must end in"),
-        ("-q 7 --csv a.png --plot a.png", "different names"),
+        ("-q 7 --csv a.png --plot a.png", "another output"),
         ("-q 7 -o file/below", "cannot make the folder"),
         ("-q 7 -o a.csv", "looks like a file"),
         ("-q 9..5", "from less to more"),
@@ -162,7 +163,7 @@ def test_a_plot_has_every_kind_of_row(runner, tmp_path):
     ],
 )
 def test_bad_input_is_refused_before_any_work(words, cause, capsys, monkeypatch, tmp_path):
-    monkeypatch.setattr(sweeps, "verify", None)
+    monkeypatch.setattr(sweeps, "verified", None)
     (tmp_path / "file").touch()
     assert command(words) == 2
     assert cause in capsys.readouterr().err
@@ -175,14 +176,14 @@ def test_an_interrupted_sweep_keeps_its_rows_and_resumes(capsys, monkeypatch, tm
     def interrupted(model, *arguments, **keywords):
         if model.q in stop_at:
             raise KeyboardInterrupt
-        return bc.verify(model, *arguments, **keywords)
+        return verified(model, *arguments, **keywords)
 
     def counted(family, *arguments):
         solved.append(family.task.model.q)
         return solve(family, *arguments)
 
     monkeypatch.setattr(passes, "worst_miss", counted)
-    monkeypatch.setattr(sweeps, "verify", interrupted)
+    monkeypatch.setattr(sweeps, "verified", interrupted)
     assert command("-q 9..11 --block 1x1 -o kept --csv a.csv") == 130
     assert "So far" in capsys.readouterr().err
     assert len([*(tmp_path / "kept").glob("*.json")]) == 2

@@ -8,7 +8,7 @@ from blockcoupling.methods.flow.budgets import LADDER, next_budgets, sharpen
 from blockcoupling.methods.flow.passes import RUN_LENGTH, family_budgets, worst_miss
 from blockcoupling.methods.flow.work import greedy_work, solve_work, states_of
 from blockcoupling.methods.goal import Goal
-from blockcoupling.methods.timing import Cost, sampled_seconds, timed
+from blockcoupling.methods.timing import Cost, options_bytes, sampled_seconds, timed
 
 QUICK_SECONDS = 0.5
 QUICK_WORK = 10**9
@@ -26,6 +26,7 @@ def estimate(goal: Goal) -> Cost:
     solve = 1e-9 * solve_work(widest) + SECONDS_PER_SOLVED_SITE * entries * words
     live = len(kept_states(task, widest.view))
     tables = live * (100 + 10 * len(rounds_of(task, widest.view))) + entries * (40 + 8 * words)
+    tables += options_bytes(task)
     sharpening = solve * len(goal.first_floors) if not task.by_site else 0
     if live > MAX_TIMED_STATES:
         return Cost(sharpening + SECONDS_PER_STATE * greedy_work(task), tables)

@@ -67,10 +67,6 @@ class Pass:
     task: Task
     budgets: list[tuple[Fraction, ...]]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker builds its own tables."""
-        return Pass, (self.task, self.budgets)
-
     @property
     def written_budgets(self) -> list[list[str]]:
         return [list(map(exact_text, row)) for row in self.budgets]
