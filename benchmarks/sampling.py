@@ -121,15 +121,15 @@ int main(void) {
 
 
 def plain_nanoseconds(problem, draw):
-    model, (rows, columns) = problem.model, problem.block.sides
-    states, largest = model.q ** len(problem.sites), max(map(max, model.interaction))
+    model, (rows, columns) = problem.task.model, (x + 1 for x in problem.task.sites[-1][:2])
+    states, largest = model.q ** len(problem.task.sites), max(map(max, model.interaction))
     if draw == "by_listing" and states > MAX_LISTED:
         return None
     matrix = [[float(entry / largest) for entry in row] for row in model.interaction]
     constants = {
         **{"Q": model.q, "R": rows, "C": columns, "ROWS": SHAPE[0], "COLUMNS": SHAPE[1]},
         **{"MATRIX": matrix, "ACTIVITY": list(map(float, model.activity)), "DRAW": draw},
-        **{"RANDOM": int(problem.criterion == "random"), "SECONDS": SECONDS},
+        **{"RANDOM": int(problem.criterion.updates_at_random), "SECONDS": SECONDS},
         "LISTED": min(states, MAX_LISTED),
     }
     flags = [f"-D{k}={v}".replace("[", "{").replace("]", "}") for k, v in constants.items()]
@@ -144,7 +144,7 @@ def our_nanoseconds(problem):
     chain = Chain(problem, SHAPE)
     spins, steps = (
         chain.region.filled(0),
-        max(1, 10**6 // len(problem.sites) // chain.moves_per_step),
+        max(1, 10**6 // len(problem.task.sites) // chain.moves_per_step),
     )
     chain.advance(spins, 1, range(2 * steps))
     start, done = time.process_time(), 0

@@ -13,7 +13,9 @@ from blockcoupling.errors import InputError
 from blockcoupling.output import PathName, require_writable
 
 if TYPE_CHECKING:
+    import numpy as np
     from matplotlib.figure import Figure
+    from numpy.typing import NDArray
 
 # For each format, the metadata that would make equal plots give different files.
 FORMATS: dict[str, dict[str, Any]] = {
@@ -23,6 +25,7 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 # Okabe and Ito's palette, which people with colour blindness can tell apart.
 SPINS = ["56b4e9", "e69f00", "009e73", "f0e442", "0072b2", "cc79a7", "d55e00", "444444"]
+LEAST_PIXELS = 512
 
 Colour = tuple[int, int, int]
 
@@ -34,6 +37,21 @@ def spin_colour(spin: int, q: int) -> Colour:
         shares = colorsys.hls_to_rgb(spin / q, 0.7 if spin % 2 else 0.45, 0.65)
         red, green, blue = (round(255 * share) for share in shares)
     return red, green, blue
+
+
+def spin_picture(cells: "NDArray[np.uint8]", q: int) -> bytes:
+    """A PNG of the first layer. The last axis has the sites of a cell, which stand side by side."""
+    from PIL import Image
+
+    axes, kinds = cells.ndim - 1, cells.shape[-1]
+    layer = cells[(slice(None),) * min(axes, 2) + (0,) * (axes - 2)]
+    rows = layer.reshape(len(layer) if axes > 1 else 1, -1)
+    zoom = max(1, LEAST_PIXELS // max(len(rows) * kinds, rows.shape[1]))
+    image = Image.fromarray(rows.repeat(zoom * kinds, 0).repeat(zoom, 1))
+    image.putpalette([x for spin in range(q) for x in spin_colour(spin, q)])
+    content = io.BytesIO()
+    image.save(content, "png", compress_level=3)
+    return content.getvalue()
 
 
 def output_suffix(path: PathName, suffixes: Iterable[str], what: str) -> str:

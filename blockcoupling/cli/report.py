@@ -36,8 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     for path in arguments.output:
         report_format(path)
     with runner_from(arguments) as runner:
-        keywords = {"check": arguments.check, "force": arguments.force}
-        made = report(arguments.certificate, runner=runner, **keywords)
+        made = report(
+            arguments.certificate, check=arguments.check, force=arguments.force, runner=runner
+        )
         for path in arguments.output:
             made.save(path)
     if arguments.output or arguments.json:

@@ -1,10 +1,14 @@
 """`blockcoupling sample`."""
 
 import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import blockcoupling as bc
 from blockcoupling.cli import options
 from blockcoupling.errors import InputError
+from blockcoupling.plots import plot_format
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,21 +45,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from blockcoupling.sampler.samples import sample_format  # here, so that --help loads no NumPy
 
-    keywords = {key: getattr(arguments, key) for key in ("seed", "lam", "check", "progress")}
-    given = {key: getattr(arguments, key) for key in ("coupling", "runs")}
-    pairs = {key: value for key, value in given.items() if value is not None}
-    coupled = arguments.coupled or pairs
-    if coupled and arguments.output is not None:
-        from blockcoupling.plots import plot_format
-
-        plot_format(arguments.output)
-    elif arguments.output is not None:
-        sample_format(arguments.output)
-    elif not coupled:
+    function: Callable[..., Any] = bc.sample
+    if arguments.coupled or arguments.coupling or arguments.runs is not None:
+        runs = 1 if arguments.runs is None else arguments.runs
+        function = partial(bc.sample_coupled, coupling=arguments.coupling, runs=runs)
+        if arguments.output is not None:
+            plot_format(arguments.output)
+    elif arguments.output is None:
         raise InputError("name a file for the sample, as in -o sample.npy or -o sample.png")
-    stated = arguments.certificate, arguments.size, arguments.epsilon
-    function = bc.sample_coupled if coupled else bc.sample
-    result = function(*stated, workers=arguments.jobs, **keywords, **pairs)
+    else:
+        sample_format(arguments.output)
+    result = function(
+        arguments.certificate,
+        arguments.size,
+        arguments.epsilon,
+        seed=arguments.seed,
+        lam=arguments.lam,
+        check=arguments.check,
+        workers=arguments.jobs,
+        progress=arguments.progress,
+    )
     if arguments.output is not None:
         result.save(arguments.output)
     options.show(arguments, result)

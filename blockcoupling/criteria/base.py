@@ -30,6 +30,7 @@ class Criterion(ABC):
     definition: ClassVar[str]  # in a sentence or two, for reports
     by_site: ClassVar[bool] = False
     searches_weights: ClassVar[bool] = False  # when none are given
+    updates_at_random: ClassVar[bool] = False  # otherwise its chain is a scan
 
     tiling: Periods | None = None
 

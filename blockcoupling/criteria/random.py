@@ -21,6 +21,7 @@ class Random(Criterion):
         f"{COST} Then beta is the largest, over the kinds of site, of the sum of c(z) over that "
         "kind, divided by the total weight of the block's sites of that kind."
     )
+    updates_at_random = True
 
     def placed(self, task: Task) -> Self:
         if not is_even_by_kind(task):

@@ -2,94 +2,94 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 
-from blockcoupling.cases.views import BLANK
-from blockcoupling.certificate.interval import IntervalResult, short_text
-from blockcoupling.certificate.result import Result
+from blockcoupling.certificate.records import BlockClaim, FloorRecord
+from blockcoupling.certificate.result import BlockResult
 from blockcoupling.errors import InputError
+from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.plots import spin_colour
 from blockcoupling.problem.lattice import Site
 from blockcoupling.problem.numbers import decimal_text
-from blockcoupling.reports.drawing import BLACK, FAINT, GREY, WHITE, Drawing
+from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import BLANK, Case, View, whole_view
+from blockcoupling.reports.drawing import Drawing
 from blockcoupling.reports.text import typeset
-from blockcoupling.reports.worst import worst_case
 
 # From white to dark red: for each of red, green and blue, how far it falls and how late.
 HEAT = ((105, 2.2), (240, 1), (220, 0.75))
 
 
-@dataclass(frozen=True)
-class Figures:
-    """`where` names the value of lambda that is drawn, if the report is about a range."""
+def worst_case(task: Task, claim: BlockClaim) -> Case | None:
+    """That of the floor which gives the largest lower bound; among equals, one that is uncut."""
 
-    where: str
-    worst: list[Drawing]
-    bounds: list[Drawing]
-
-
-def figures_of(result: Result) -> Figures:
-    where = ""
-    if isinstance(result, IntervalResult):
-        where, result = (
-            typeset(f" at lambda = {short_text(result.hardest_lambda)}"),
-            _hardest(result),
+    def rank(entry: tuple[int, FloorRecord]) -> tuple[Fraction, int]:
+        floor = entry[1]
+        priced = (
+            [m / p for m, p in zip(ms, floor.prices, strict=True) if p] for ms in task.measures
         )
-    return Figures(where, _worst_boundary(result), _bounds(result))
+        return floor.value * max(map(min, priced)), len(floor.sites)
+
+    floors = [(z, floor) for z, position in enumerate(claim.positions) for floor in position.cuts]
+    if not floors:
+        return None
+    if not all(_fits(task, *entry) for entry in floors):
+        raise InputError("a worst case of the certificate does not fit its problem")
+    z, floor = max(floors, key=rank)
+    return Case(View(tuple(sorted({*floor.sites})), floor.boundary, z), floor.pair, floor.spins)
 
 
-def _hardest(result: IntervalResult) -> Result:
-    try:
-        point = Result(result.document["hardest"]["certificate"])
-        if point.problem == result.problem_at(result.hardest_lambda) and point.upper is None:
-            point.table()
-            return point
-    except (ValueError, LookupError, TypeError):
-        pass
-    raise InputError("the certificate's result at its hardest lambda does not fit its problem")
-
-
-def _worst_boundary(result: Result) -> list[Drawing]:
-    problem, worst = result.problem, worst_case(result)
-    if not worst:
-        return []
-    case, rim, q = worst.case, problem.geometry.boundary, problem.model.q
-    kept = [problem.sites[j] for j in case.view.sites] + [rim[z] for z in case.view.boundary]
-    faint, differing = {*problem.sites, *rim} - {*kept}, rim[case.view.position]
-    boundary, influence = (
-        Drawing(title, problem.lattice, problem.sites, rim, faint)
-        for title in ("worst boundary", "its influence on each site")
+def _fits(task: Task, position: int, floor: FloorRecord) -> bool:
+    whole, spins = whole_view(task, position), {*range(task.model.q)}
+    return (
+        set() < {*floor.sites} <= {*whole.sites}
+        and {position} <= {*floor.boundary} <= {*whole.boundary}
+        and {*floor.pair} <= spins
+        and {*floor.spins} <= {BLANK, *spins}
+        and (len(floor.spins), len(floor.prices)) == (len(task.geometry.boundary), len(task.sites))
+        and any(floor.prices)
     )
-    spins = {site: spin for site, spin in zip(rim, case.spins, strict=True) if spin != BLANK}
-    for site, spin in spins.items():
-        boundary.mark(site, spin_colour(spin, q), str(spin))
-    distances = {problem.sites[j]: distance for j, distance in worst.distances.items()}
-    _heat(influence, distances, up=False)
-    for drawing, marked in ((boundary, spins.keys()), (influence, distances.keys())):
-        for side, spin in zip((-1, 1), case.pair, strict=True):
-            drawing.mark_half(differing, side, spin_colour(spin, q), str(spin))
-        for site in sorted(drawing.at.keys() - marked - {differing}):
-            drawing.mark(site, WHITE, stroke=FAINT if site in faint else BLACK)
-    return [boundary, influence]
 
 
-def _bounds(result: Result) -> list[Drawing]:
-    problem, up = result.problem, result.upper is not None
-    bounds, rim = result.by_position("upper" if up else "lower"), problem.geometry.boundary
-    maps = {}
-    if problem.criterion != "influence":
-        maps["cost c(z)"] = {site: cost for site, (cost,) in zip(rim, bounds, strict=True)}
-    if problem.criterion != "random":
-        title = typeset(f"{problem.symbol} at each site")
-        maps[title] = dict(zip(problem.sites, problem.form_values(bounds), strict=True))
-    drawings = []
-    for title, values in maps.items():
-        drawings.append(drawing := Drawing(title, problem.lattice, problem.sites, rim))
-        _heat(drawing, values, up)
-        for site in sorted(drawing.at.keys() - values.keys()):
-            drawing.mark(site, WHITE, stroke=GREY)
+def worst_boundary(result: BlockResult) -> list[Drawing]:
+    task = result.problem.task
+    if not isinstance(result.record, BlockClaim) or not (case := worst_case(task, result.record)):
+        return []
+    rim, view, q = task.geometry.boundary, case.view, task.model.q
+    (distances,) = exact_distances(task, [case])
+    titles = "worst boundary", "its influence on each site"
+    boundary, influence = drawings = [_block(title, task, view) for title in titles]
+    for z in case.shared.keys() & view.others:
+        boundary.fill(rim[z], spin_colour(case.spins[z], q), str(case.spins[z]))
+    _heat(influence, {task.sites[j]: x for j, x in zip(view.sites, distances, strict=True)}, False)
+    for drawing in drawings:
+        drawing.divide(rim[view.position], [(spin_colour(s, q), str(s)) for s in case.pair])
     return drawings
+
+
+def heat_maps(result: BlockResult) -> list[Drawing]:
+    """For each block: the cost at each position, and the largest form at each site."""
+    problem, task, up = result.problem, result.problem.task, result.upper is not None
+    bounds, drawings = result.by_position("upper" if up else "lower"), []
+    forms = zip(problem.criterion.forms(task), problem.forms.values(bounds), strict=True)
+    largest = dict(sorted((form.site, value) for form, value in forms))
+    for positions in task.geometry.block_positions:
+        view = whole_view(task, positions[0])
+        if not task.by_site:
+            drawings.append(_block("cost c(z)", task, view))
+            _heat(drawings[-1], {task.geometry.boundary[z]: bounds[z][0] for z in positions}, up)
+        if largest.keys() >= {*view.sites}:
+            drawings.append(_block(typeset(f"{result.symbol} at each site"), task, view))
+            _heat(drawings[-1], {task.sites[j]: largest[j] for j in view.sites}, up)
+    return drawings
+
+
+def _block(title: str, task: Task, view: View) -> Drawing:
+    """The whole block, faint outside the view."""
+    whole, rim = whole_view(task, view.position), task.geometry.boundary
+    sites, boundary = [task.sites[j] for j in whole.sites], [rim[z] for z in whole.boundary]
+    kept = {*(task.sites[j] for j in view.sites), *(rim[z] for z in view.boundary)}
+    return Drawing(title, task.lattice, sites, boundary, faint={*sites, *boundary} - kept)
 
 
 def _heat(drawing: Drawing, values: Mapping[Site, Fraction], up: bool) -> None:
@@ -97,4 +97,4 @@ def _heat(drawing: Drawing, values: Mapping[Site, Fraction], up: bool) -> None:
     for site, value in values.items():
         share = math.sqrt(value / top)
         red, green, blue = (round(255 - fall * share**power) for fall, power in HEAT)
-        drawing.mark(site, (red, green, blue), decimal_text(value, up=up, places=3))
+        drawing.fill(site, (red, green, blue), decimal_text(value, up=up, places=3))

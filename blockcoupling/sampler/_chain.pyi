@@ -1,22 +1,15 @@
-import numpy as np
-from numpy.typing import NDArray
-
 from blockcoupling.sampler.draw import Draw
-from blockcoupling.sampler.region import Region
+from blockcoupling.sampler.program import Indices
+from blockcoupling.sampler.region import Footprint, Spins
 
 BLANK: int
+MAX_TRIES: int
 
 def random_word(stream: int, index: int) -> int: ...
 
 class Moves:
-    def __init__(self, draw: Draw, region: Region) -> None: ...
+    def __init__(self, draw: Draw, footprint: Footprint, places: Indices, is_random: bool): ...
     def run(
-        self,
-        spins: NDArray[np.uint8],
-        key: int,
-        first: int,
-        count: int,
-        owners: bytes | None = None,
-        owner: int = 0,
+        self, spins: Spins, key: int, first: int, count: int, owners: bytes = ..., owner: int = 0
     ) -> None: ...
     def share(self, key: int, first: int, count: int, strips: int) -> bytes: ...

@@ -1,27 +1,23 @@
 """Two copies of the certified chain, from opposite starts, beside the certificate's bound."""
 
 import math
-import os
 import textwrap
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blockcoupling.gibbs.law import Floats
 from blockcoupling.errors import InputError
-from blockcoupling.output import write_atomically
+from blockcoupling.gibbs.law import Floats
+from blockcoupling.output import PathName, write_atomically
 from blockcoupling.plots import drawing, plot_format, rendered
 from blockcoupling.problem.numbers import Number, whole_number
-from blockcoupling.reports.source import Certificate
 from blockcoupling.runner import Runner
-from blockcoupling.sampler.chain import Chain, key_of
+from blockcoupling.sampler.chain import key_of
 from blockcoupling.sampler.exact_coupling import ExactCoupling
-from blockcoupling.sampler.pictures import progress_bar
-from blockcoupling.sampler.region import Spins
-from blockcoupling.sampler.request import Request, Size, prepare
+from blockcoupling.sampler.request import Request, Size, progress_bar
+from blockcoupling.source import Certificate
 from blockcoupling.tables import paragraph
 
 COUPLINGS = {
@@ -40,67 +36,57 @@ LEAST_STATES = 2000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoupledRuns:
-    """`disagreements[r, i]` counts the sites that differ after `times[i]` steps of run `r`."""
+    """`disagreements[r, i]` counts the sites that differ after `times[i]` steps of run `r`.
+
+    `bound` has the theorem's bound on their expectation, in floating point.
+    """
 
     request: Request
     coupling: str
     times: NDArray[np.int64]
     disagreements: NDArray[np.int64]
+    bound: Floats
 
     @property
     def bound_applies(self) -> bool:
         return self.coupling == "certified"
 
     @property
-    def bound(self) -> Floats:
-        """The theorem's bound on the expected disagreements at each time, in floating point."""
-        theorem, shape = self.request.result.theorem, self.request.shape
-        rate = max(theorem.bounds)
-        if theorem.problem.criterion == "random":
-            rate = 1 - theorem.gain / theorem.translates(shape)
-        sites = math.prod(shape) * theorem.problem.lattice.cell_size
-        return float(theorem.prefactor * sites) * float(rate) ** self.times
-
-    @property
     def meeting_times(self) -> list[int | None]:
         """For each run, the first recorded time at which the copies agree."""
         return [None if row[-1] else int(self.times[row.argmin()]) for row in self.disagreements]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathName) -> None:
         """Write the plot as .png, .svg or .pdf."""
         write_atomically(path, self._plot(plot_format(path)))
 
     def _repr_png_(self) -> bytes:
         return self._plot("png")
 
+    @drawing(formulas=True)
     def _plot(self, kind: str) -> bytes:
         from matplotlib.figure import Figure
 
-        request, runs = self.request, len(self.disagreements)
+        figure = Figure(figsize=(7, 5), layout="constrained")
+        axes = figure.subplots()
+        style, note = ("-", "") if self.bound_applies else ("--", ", for another coupling")
+        axes.plot(self.times, self.bound, style, label=f"the certificate's bound{note}")
         mean = np.ma.masked_equal(self.disagreements.mean(axis=0), 0)
-        with drawing(formulas=True):
-            figure = Figure(figsize=(7, 4.8), layout="constrained")
-            axes = figure.subplots()
-            status = "checked" if request.checked else "not checked"
-            label = f"the certificate's bound ({status})"
-            label += ", for another coupling" * (not self.bound_applies)
-            axes.plot(self.times, self.bound, "-" if self.bound_applies else "--", label=label)
-            label = f"{self.coupling} coupling, " + (f"mean of {runs} runs", "one run")[runs == 1]
-            axes.plot(self.times, mean, marker=".", label=label)
-            axes.set(yscale="log", xlabel=request.result.theorem.step, ylabel="sites that differ")
-            axes.set_title(textwrap.fill(request.subject, 80, max_lines=2), fontsize=10)
-            figure.supxlabel(textwrap.fill(f"{self._met} {COUPLINGS[self.coupling]}", 105), size=8)
-            axes.legend()
-            return rendered(figure, kind)
+        axes.plot(self.times, mean, marker=".", label=f"{self.coupling} coupling, mean of the runs")
+        axes.set(yscale="log", xlabel=self.request.theorem.step, ylabel="sites that differ")
+        axes.set_title(textwrap.fill(self.request.subject, 80, max_lines=2), fontsize=10)
+        figure.supxlabel(paragraph(self._outcome), size=8)
+        axes.legend()
+        return rendered(figure, kind)
 
     @property
-    def _met(self) -> str:
-        met = [time for time in self.meeting_times if time is not None]
-        step = self.request.result.theorem.step
-        last = f", within {max(met):,} {step}" if met else ""
+    def _outcome(self) -> str:
+        met, request = [time for time in self.meeting_times if time is not None], self.request
+        last = f", within {max(met):,} {request.theorem.step}" if met else ""
         return (
-            f"The copies met in {len(met)} of {len(self.disagreements)} runs{last}; "
-            f"the certificate asks for {self.request.steps:,} {step}."
+            f"The copies met in {len(met)} of {len(self.disagreements)} runs{last}; the "
+            f"certificate asks for {request.steps:,} {request.theorem.step}. "
+            f"{COUPLINGS[self.coupling]} {request.trust}"
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -114,14 +100,13 @@ class CoupledRuns:
         }
 
     def __str__(self) -> str:
-        request = self.request
         return paragraph(
-            f"Two copies of the chain for {request.subject}, from all spins 0 and all spins 1, "
-            f"with seed {request.seed}. {self._met} {COUPLINGS[self.coupling]} {request.trust}"
+            f"Two copies of the chain for {self.request.subject}, from all spins 0 and all spins "
+            f"1, with seed {self.request.seed}. {self._outcome}"
         )
 
     def __repr__(self) -> str:
-        return f"<CoupledRuns: {self._met}>"
+        return f"<CoupledRuns: {len(self.disagreements)}, by the {self.coupling} coupling>"
 
 
 def sample_coupled(
@@ -139,48 +124,59 @@ def sample_coupled(
 ) -> CoupledRuns:
     """Run two coupled copies until they meet, or for the certified number of steps.
 
-    `coupling` is `certified` (exact transport; slow) or `shared` (the same random numbers; the
-    bound does not apply). The default is the first, where it is quick. The rest is as in `sample`.
+    Parameters
+    ----------
+    coupling
+        `certified` (exact transport; slow) or `shared` (the same random numbers; the bound does not
+        apply). The default is the first, where it is quick.
+    runs
+        The number of pairs of copies. The other parameters are those of `sample`.
+
+    Returns
+    -------
+    CoupledRuns
+        With `times`, `disagreements` and `bound`, and a plot to `save`.
+
+    Examples
+    --------
+    >>> bc.sample_coupled(bc.verify(bc.colourings(9), "1x1"), "4x4", runs=2, seed=1)
+    <CoupledRuns: 2, by the certified coupling>
     """
-    if coupling not in (None, *COUPLINGS):
+    if not isinstance(coupling, str | None) or coupling not in (None, *COUPLINGS):
         raise InputError(f"the coupling is {' or '.join(COUPLINGS)}, not {coupling!r}")
     if not 1 <= whole_number(runs, "the number of runs") <= MAX_RUNS:
         raise InputError(f"the number of runs must be 1 to {MAX_RUNS}, not {runs}")
-    workers = Runner(workers).workers
-    request, chain = prepare(certificate, size, epsilon, seed, lam, check, workers, coupled=True)
-    problem = request.problem
-    states = problem.model.q ** len(problem.sites)
-    sites = math.prod(request.shape) * problem.lattice.cell_size
-    quick = sites * runs * max(states, LEAST_STATES) <= QUICK_WORK and states <= MAX_STATES
-    coupling = coupling or ("certified" if quick else "shared")
+    request, workers = Request(certificate, size, epsilon, seed, lam), Runner(workers).workers
+    task, theorem = request.problem.task, request.theorem
+    block, sites = max(map(len, task.blocks)), math.prod(request.shape) * task.lattice.cell_size
+    states = task.model.q**block
+    is_quick = sites * runs * max(states, LEAST_STATES) <= QUICK_WORK and states <= MAX_STATES
+    coupling = coupling or ("certified" if is_quick else "shared")
     if coupling == "certified" and states > MAX_STATES:
         raise InputError(
-            f"the block has {problem.model.q}^{len(problem.sites)} states, past the limit of "
+            f"the block has {task.model.q}^{block} states, past the limit of "
             f"{MAX_STATES:,} for the certified coupling; use the shared one"
         )
-    sweep = max(1, chain.region.count // len(problem.sites) // 4) if chain.region.is_random else 1
-    times = [*range(0, request.steps, max(sweep, request.steps // MAX_TIMES)), request.steps]
+    chain = request.chain(check, workers, coupled=True)
+    apart = max(
+        1, chain.choices // block // 4 if chain.is_random else 1, request.steps // MAX_TIMES
+    )
+    times = [*range(0, request.steps, apart), request.steps]
     counts = np.zeros((runs, len(times)), np.int64)
-    with progress_bar(runs * request.steps * chain.moves_per_step, progress) as done:
-        for run in range(runs):
-            key = key_of(request.seed, run)
-            advance = partial(_advance_both, chain, key, workers)
-            if coupling == "certified":
-                advance = partial(
-                    ExactCoupling(chain, request.result.by_position("upper"), key).advance
-                )
+    with progress_bar(runs * request.steps * chain.moves_per_step, progress) as bar:
+        for run, row in enumerate(counts):
+            key, row[0] = key_of(request.seed, run), sites
+            exact = ExactCoupling(chain, request.result.by_position("upper"), key)
             one, two = chain.region.filled(0), chain.region.filled(1)
-            counts[run, 0] = sites
             for i, steps in enumerate(map(range, times, times[1:]), 1):
-                if counts[run, i - 1]:
-                    advance(one, two, steps)
-                    counts[run, i] = np.count_nonzero(one != two)
-                done(len(steps) * chain.moves_per_step)
-    return CoupledRuns(request, coupling, np.array(times), counts)
-
-
-def _advance_both(
-    chain: Chain, key: int, workers: int, one: Spins, two: Spins, steps: range
-) -> None:
-    for spins in (one, two):
-        chain.advance(spins, key, steps, workers)
+                if row[i - 1] and coupling == "certified":
+                    exact.advance(one, two, steps)
+                elif row[i - 1]:
+                    chain.advance(one, key, steps, workers)
+                    chain.advance(two, key, steps, workers)
+                row[i] = np.count_nonzero(one != two)
+                bar.update(len(steps) * chain.moves_per_step)
+    shrunk = float(theorem.contraction(request.shape)) ** np.array(times)
+    return CoupledRuns(
+        request, coupling, np.array(times), counts, float(theorem.prefactor * sites) * shrunk
+    )

@@ -1,24 +1,20 @@
 """One configuration from the certified chain."""
 
 import io
-import os
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from blockcoupling.errors import InputError
-from blockcoupling.output import require_writable, write_atomically
+from blockcoupling.output import PathName, write_atomically
+from blockcoupling.plots import output_suffix, spin_picture
 from blockcoupling.problem.numbers import Number, exact_text
-from blockcoupling.reports.source import Certificate
 from blockcoupling.runner import Runner
 from blockcoupling.sampler.chain import key_of
-from blockcoupling.sampler.pictures import picture_of, progress_bar
 from blockcoupling.sampler.region import Spins
-from blockcoupling.sampler.request import Request, Size, prepare
+from blockcoupling.sampler.request import Request, Size, progress_bar
+from blockcoupling.source import Certificate
 from blockcoupling.tables import paragraph
 
 
@@ -35,7 +31,7 @@ class Sample:
         """A bound on the total variation distance from the Gibbs distribution."""
         return self.request.epsilon
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: PathName) -> None:
         """Write a NumPy array (.npy) or a picture (.png)."""
         if sample_format(path) == ".png":
             return write_atomically(path, self._repr_png_())
@@ -44,36 +40,28 @@ class Sample:
         write_atomically(path, content.getvalue())
 
     def _repr_png_(self) -> bytes:
-        return picture_of(self.request.problem, self.spins)
+        cells = self.spins.reshape(*self.request.shape, -1)
+        return spin_picture(cells, self.request.problem.task.model.q)
 
     def to_json(self) -> dict[str, Any]:
-        bounds = {"rounding": "0", "distance": exact_text(self.distance)}
-        return self.request.to_json() | {"moves": self.moves, **bounds}
+        distances = {"rounding": "0", "distance": exact_text(self.distance)}
+        return self.request.to_json() | {"moves": self.moves, **distances}
 
     def __str__(self) -> str:
-        request, step = self.request, self.request.result.theorem.step
+        request = self.request
         moves = f" ({self.moves:,} moves)" if self.moves != request.steps else ""
         return paragraph(
-            f"Sampled {request.subject}, by {request.steps:,} {step}{moves} with seed "
-            f"{request.seed}. The sample's law is within {_above(self.distance)} of the Gibbs "
+            f"Sampled {request.subject}, by {request.steps:,} {request.theorem.step}{moves} with "
+            f"seed {request.seed}. The sample's law is within {self.distance} of the Gibbs "
             f"distribution in total variation. {request.trust}"
         )
 
     def __repr__(self) -> str:
-        return f"<Sample of {self.request.subject}, seed {self.request.seed}>"
+        return f"<Sample of size {self.request.shape}, seed {self.request.seed}>"
 
 
-def _above(value: Fraction) -> str:
-    return f"{Context(3, ROUND_CEILING).divide(value.numerator, value.denominator):g}"
-
-
-def sample_format(path: str | os.PathLike[str]) -> str:
-    """Raises `InputError` now if the sample could not be saved later."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in (".npy", ".png"):
-        raise InputError(f"the sample's name must end in .npy or .png, unlike {path}")
-    require_writable(path)
-    return suffix
+def sample_format(path: PathName) -> str:
+    return output_suffix(path, [".npy", ".png"], "a sample")
 
 
 def sample(
@@ -87,16 +75,37 @@ def sample(
     workers: int | None = None,
     progress: bool | None = None,
 ) -> Sample:
-    """Run the certificate's chain for as long as its theorem asks, on a region of `size` cells.
+    """Run a certificate's chain for as long as its theorem asks.
 
-    `lam` picks the model from a range of lambda. `check` runs the independent checker first.
-    The same seed gives the same spins for any number of `workers`.
+    Parameters
+    ----------
+    certificate
+        The name of a certificate, or a result of `verify`.
+    size
+        The sides in cells, as `(100, 120)` or `"100x120"`.
+    epsilon
+        The total variation distance from the Gibbs distribution, at most.
+    seed, workers
+        A seed gives the same spins for any number of threads.
+    lam
+        The model to sample, if the certificate is about a range of lambda.
+    check, progress
+        Whether to run the independent checker first, and whether to show a bar.
+
+    Returns
+    -------
+    Sample
+        With the array `spins`, and `save`.
+
+    Examples
+    --------
+    >>> bc.sample(bc.verify(bc.colourings(9), "1x1"), "6x8", seed=1).spins.shape
+    (6, 8)
     """
-    workers = Runner(workers).workers
-    request, chain = prepare(certificate, size, epsilon, seed, lam, check, workers)
+    request, workers = Request(certificate, size, epsilon, seed, lam), Runner(workers).workers
+    chain = request.chain(check, workers)
     spins, moves = chain.region.filled(0), request.steps * chain.moves_per_step
-    with progress_bar(moves, progress) as done:
-        chain.advance(spins, key_of(request.seed), range(request.steps), workers, done)
+    with progress_bar(moves, progress) as bar:
+        chain.advance(spins, key_of(request.seed), range(request.steps), workers, bar.update)
     inside = np.ascontiguousarray(chain.region.inside(spins))
-    shaped = inside if chain.region.cell_size > 1 else inside[..., 0]
-    return Sample(request, shaped, moves)
+    return Sample(request, inside if chain.region.cell_size > 1 else inside[..., 0], moves)

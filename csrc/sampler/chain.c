@@ -176,7 +176,7 @@ BC_INLINE void run_queue(run_t *run, const int32_t *places, const uint64_t *stre
 
 BC_INLINE int bc_run_dispatched_body(run_t *run, uint64_t key, uint64_t first, uint64_t count) {
     const bc_layout_t layout = *run->layout;
-    const uint64_t stride = stride_of(run->block), end = first + count;
+    const uint64_t end = first + count;
     const uint8_t *owners = run->owners;
     int32_t chosen[2 * BATCH];
     uint64_t streams[2 * BATCH + LANES] = {0};
@@ -191,8 +191,8 @@ BC_INLINE int bc_run_dispatched_body(run_t *run, uint64_t key, uint64_t first, u
             if (size > (uint64_t)(layout.count - at)) size = layout.count - at;
             if ((at += size) == layout.count) at = 0;
         }
-        uint64_t stream = key + move * stride;
-        for (int k = 0; k < BATCH; k++, stream += stride) streams[queued + k] = stream;
+        uint64_t stream = key + move * STRIDE;
+        for (int k = 0; k < BATCH; k++, stream += STRIDE) streams[queued + k] = stream;
         if (!owners) queued = size;
         for (int k = queued, stop = owners ? queued + size : 0; k < stop; k++) {
             chosen[queued] = chosen[k], streams[queued] = streams[k];

@@ -7,6 +7,7 @@
 #define BC_MAX_Q 64
 #define BC_MAX_BLOCK 48
 #define BC_MAX_AXES 4
+#define BC_MAX_TRIES 32
 /* The spin of a site outside the region: it constrains nothing, and is never redrawn. */
 #define BC_BLANK 64
 

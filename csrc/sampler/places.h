@@ -7,10 +7,8 @@
 
 #define BATCH 64
 
-/* The distance between the random numbers of consecutive moves. */
-BC_INLINE uint64_t stride_of(const bc_block_t *block) {
-    return (uint64_t)(block->tries + 1) * (block->sites + 1) * GOLDEN;
-}
+/* The distance between the random numbers of consecutive moves, whatever their blocks. */
+#define STRIDE ((BC_MAX_TRIES + 1) * (BC_MAX_BLOCK + 1) * GOLDEN)
 
 /* The high word of word * n, for n < 2^31. */
 #define HIGH(word, n) ((((word) >> 32) * (n) + (((word) & UINT32_MAX) * (n) >> 32)) >> 32)
@@ -21,8 +19,8 @@ BC_INLINE void random_places(const bc_block_t *block, const bc_layout_t *layout,
                              uint64_t first, int32_t *restrict places) {
     uint64_t words[BATCH], count = layout->count, surplus = -count % count, biased = 0;
     /* The block's draws leave the number at index `sites` unused. */
-    uint64_t stride = stride_of(block), stream = key + first * stride + block->sites * GOLDEN;
-    for (int k = 0; k < BATCH; k++, stream += stride) {
+    uint64_t stream = key + first * STRIDE + block->sites * GOLDEN;
+    for (int k = 0; k < BATCH; k++, stream += STRIDE) {
         words[k] = stream;
         SCRAMBLE(words[k]);
         biased |= words[k] * count < surplus;

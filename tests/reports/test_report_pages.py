@@ -21,8 +21,9 @@ import pytest
 import blockcoupling as bc
 from blockcoupling.checker import proof
 from blockcoupling.cli.main import main
+from blockcoupling.gibbs.elimination import exact_distances
+from blockcoupling.reports.figures import worst_case
 from blockcoupling.reports.layout import layout_of
-from blockcoupling.reports.worst import worst_case
 
 NAME = "a_b & <c> 100%"
 HOSTILE = f"{NAME} café Łódź 'q' \"$HOME\" `id` \\input{{x}} #~^ --\nEND\n</pre><script>中😀"
@@ -97,11 +98,24 @@ def compiled(latex):
 @pytest.mark.parametrize("name", RUNS)
 def test_the_shown_commands_give_the_same_bytes(name):
     page = Page(report_of(name).html)
-    assert ("were not run" if "range" in name else "gave the same bytes") in page.text
+    assert "give the same bytes" in page.text
     prelude = f'blockcoupling() {{ {shlex.quote(sys.executable)} -m blockcoupling "$@" -j1; }}'
-    script = page.code[-1].strip().rpartition("\nsha256sum ")
-    subprocess.run(["sh", "-c", f"{prelude}\n{script[0]}"], capture_output=True)
-    assert hashlib.sha256(Path(script[2]).read_bytes()).hexdigest() == report_of(name).sha256
+    subprocess.run(["sh", "-c", f"{prelude}\n{page.code[-1]}"], capture_output=True)
+    assert Path(page.code[-1].split()[-1]).read_bytes() == result_of(name).to_bytes()
+
+
+def test_the_commands_for_format_1_prove_as_much():
+    path = Path(__file__).parents[1] / "formats/1/flow-stored.json"
+    page, old = Page(bc.report(path).html), bc.read_certificate(path)
+    assert "records no options" in page.text and "same bytes" not in page.text
+    words = shlex.split(page.code[-1].replace("\\\n", ""))
+    assert main([*words[1:], "-j1"]) == 0
+    assert bc.read_certificate(words[-1]).upper <= old.upper
+
+
+def read(document):
+    Path("edited.json").write_text(json.dumps(document))
+    return "edited.json"
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -128,9 +142,9 @@ def test_latex_compiles(name):
 @needs_tex
 def test_any_name_compiles():
     name = "".join(map(chr, range(0x400))) + "\ud800 ?` !` ,, << [x] " + "9" * 3000
-    document = json.loads(json.dumps(result_of("independent").document))
+    document = json.loads(result_of("independent").to_bytes())
     document["problem"]["model"]["name"] = name
-    made = bc.report(bc.Result(document))
+    made = bc.report(read(document))
     compiled(made.latex)
     made.save("page.html")
 
@@ -154,13 +168,11 @@ def test_checked_means_these_bytes_just_passed(monkeypatch, capsys):
     assert shown["checked"] and shown["sha256"] == hashlib.sha256(content).hexdigest()
     assert all("Checked." in Path(name).read_text("utf-8") for name in ("a.html", "a.tex"))
 
-    forged = json.loads(content) | {"checked": True, "valid": True}
+    forged = json.loads(content)
     forged["problem"]["model"]["activity"][0] = "50"
     Path("a.json").write_text(json.dumps(forged))
     assert main(["report", "a.json"]) == 0
     assert "Not checked." in capsys.readouterr().out
-    del forged["checked"], forged["valid"]
-    Path("a.json").write_text(json.dumps(forged))
     assert main(["report", "a.json", "--check", "-j1", "-o", "b.html"]) == 1
     assert "rejects" in capsys.readouterr().err and not Path("b.html").exists()
 
@@ -176,12 +188,12 @@ def test_checked_means_these_bytes_just_passed(monkeypatch, capsys):
 @pytest.mark.parametrize("key", ["sites", "boundary", "pair", "spins", "prices", "value"])
 @pytest.mark.parametrize("value", [None, [], [99], ["<b>", 1], "x"])
 def test_a_damaged_cut_gives_no_traceback(key, value):
-    document = json.loads(json.dumps(result_of("line").document))
+    document = json.loads(result_of("line").to_bytes())
     for position in document["positions"]:
         for cut in position["cuts"]:
             cut[key] = value
-    with pytest.raises(bc.InputError, match=r"does not fit|not an exact number"):
-        bc.report(bc.Result(document))
+    with pytest.raises(bc.InputError, match=r"does not fit|not a readable"):
+        bc.report(read(document))
 
 
 def test_bad_names_of_files_are_refused(capsys):
@@ -190,9 +202,24 @@ def test_bad_names_of_files_are_refused(capsys):
     assert ".tex, .html, .htm or .svg" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda result: bc.report(None),
+        lambda result: bc.report(result, check="no"),
+        lambda result: bc.report(result, check=True, runner=2),
+        lambda result: bc.report(result).save(None),
+    ],
+)
+def test_wrong_types_are_bad_input(call):
+    with pytest.raises(bc.InputError):
+        call(result_of("line"))
+
+
 def test_the_drawn_boundary_attains_the_worst_distance():
     result = result_of("seven")
-    case, touches = worst_case(result).case, result.problem.geometry.touches
+    task = result.problem.task
+    case, touches = worst_case(task, result.record), result.problem.task.geometry.touches
     corner = touches[case.view.position][0]
 
     def marginal(spin):
@@ -206,7 +233,7 @@ def test_the_drawn_boundary_attains_the_worst_distance():
         return [Fraction(proper.count(s), len(proper)) for s in range(7)]
 
     distance = sum(abs(a - b) for a, b in zip(*map(marginal, case.pair), strict=True)) / 2
-    assert distance == worst_case(result).distances[corner] == Fraction(97, 343)
+    assert distance == exact_distances(task, [case])[0][corner] == Fraction(97, 343)
 
 
 @pytest.mark.parametrize(
@@ -214,11 +241,15 @@ def test_the_drawn_boundary_attains_the_worst_distance():
 )
 def test_sites_never_hide_each_other(lattice):
     problem = bc.state_problem(bc.ising(2), lattice=lattice)
-    layout = layout_of(problem.lattice, [*problem.sites, *problem.geometry.boundary])
+    layout = layout_of(problem.task.lattice, [*problem.task.sites, *problem.task.geometry.boundary])
     assert min(math.dist(a, b) for a, b in itertools.combinations(layout.at.values(), 2)) > 0.999
     assert all(0 < x < layout.width and 0 < y < layout.height for x, y in layout.at.values())
     if isinstance(lattice, str):
-        paths = [layout.path(a, b) for a in problem.sites for b in problem.lattice.neighbours(a)]
+        paths = [
+            layout.path(a, b)
+            for a in problem.task.sites
+            for b in problem.task.lattice.neighbours(a)
+        ]
         assert all(math.dist(*path) == pytest.approx(1) for path in paths if path)
 
 

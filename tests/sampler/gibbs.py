@@ -9,26 +9,26 @@ import scipy.stats
 
 def edges_of(problem, shape):
     for cell in np.ndindex(*shape):
-        for i, j, offset in problem.lattice.edges:
+        for i, j, offset in problem.task.lattice.edges:
             other = np.add(cell, offset)
-            if problem.boundary == "torus" or np.all((other >= 0) & (other < shape)):
+            if problem.task.boundary == "torus" or np.all((other >= 0) & (other < shape)):
                 yield (*cell, i), (*map(int, other % shape), j)
 
 
 def translate(problem, shape, shift):
     """The block's sites that lie in the region."""
-    moved = [(np.add(site[:-1], shift), site[-1]) for site in problem.sites]
+    moved = [(np.add(site[:-1], shift), site[-1]) for site in problem.task.sites]
     return [
         (*map(int, cell % shape), kind)
         for cell, kind in moved
-        if problem.boundary == "torus" or np.all((cell >= 0) & (cell < shape))
+        if problem.task.boundary == "torus" or np.all((cell >= 0) & (cell < shape))
     ]
 
 
 def law_of(problem, shape, sites, spins):
     """The law of `sites` given the other `spins`, with an axis for each."""
-    matrix = np.array(problem.model.interaction, float)
-    activity = np.array(problem.model.activity, float)
+    matrix = np.array(problem.task.model.interaction, float)
+    activity = np.array(problem.task.model.activity, float)
     grid = dict(zip(sites, np.indices((len(matrix),) * len(sites), sparse=True), strict=True))
     law = 1.0
     for site in sites:
@@ -40,7 +40,7 @@ def law_of(problem, shape, sites, spins):
 
 
 def gibbs_law(problem, shape):
-    sites = list(itertools.product(*map(range, (*shape, problem.lattice.cell_size))))
+    sites = list(itertools.product(*map(range, (*shape, problem.task.lattice.cell_size))))
     return law_of(problem, shape, sites, None)
 
 

@@ -4,7 +4,7 @@ import json
 import signal
 import subprocess
 import sys
-from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
@@ -64,7 +64,7 @@ def test_samples_pass_a_chi_squared_test(model, block, shape, options):
 
 def test_a_biased_sampler_fails_the_same_test():
     result = proved(bc.ising("3/2"), "2x2")
-    biased = draws(result, (4, 4), 6000, replace(result.problem, model=bc.ising("8/5")))
+    biased = draws(result, (4, 4), 6000, result.problem.with_model(bc.ising("8/5")))
     assert p_value(biased, gibbs_law(result.problem, (4, 4))) < 1e-6
 
 
@@ -86,7 +86,7 @@ def test_the_command_writes_a_proper_colouring(seven, capsys):
 )
 def test_pictures_show_the_spins(lattice, block, shape, tmp_path):
     result = proved(bc.ising("11/10"), block, lattice=lattice)
-    drawn = bc.sample(result, shape[: result.problem.lattice.dimension], seed=0)
+    drawn = bc.sample(result, shape[: result.problem.task.lattice.dimension], seed=0)
     drawn.save(tmp_path / "a.PNG")
     pixels = np.array(Image.open(tmp_path / "a.PNG"))
     rows = drawn.spins[..., 0] if lattice == "cubic" else drawn.spins.reshape(4, -1)
@@ -106,12 +106,13 @@ def test_pictures_show_the_spins(lattice, block, shape, tmp_path):
         ("--size 8x8 -j 0", "workers"),
         ("--size 8x8 --lambda 2", "give no lambda"),
         ("--size 8x8 --runs 0", "runs"),
-        ("--size 8x8 -o seven.json", ".npy or .png"),
+        ("--size 8x8 -o a.json", ".npy or .png"),
         ("--size 8x8 -o no/a.npy", "cannot write"),
     ],
 )
 def test_bad_requests_are_refused(seven, capsys, words, cause):
-    assert main(["sample", seven, "-o", "a.png", *words.split()]) == 2
+    output = [] if "-o" in words else ["-o", "a.png"]
+    assert main(["sample", seven, *output, *words.split()]) == 2
     assert cause in capsys.readouterr().err
 
 
@@ -120,6 +121,29 @@ def test_what_the_theorem_does_not_cover_is_refused():
         bc.sample(proved(bc.colourings(6), "2x2"), "8x8")
     with pytest.raises(bc.InputError, match="multiples"):
         bc.sample(proved(bc.potts(3, "4/3", 2), "1x2", criterion="tiling"), "8x9")
+
+
+@pytest.mark.parametrize("function", [bc.sample, bc.sample_coupled])
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        *({"certificate": value} for value in [None, 7, {"format": 2}]),
+        *({"size": value} for value in [None, 8, 8.0, (8.0, 8), ("8", "8"), {8: 1, 9: 2}, b"8x8"]),
+        *({"epsilon": value} for value in [None, [0.1], float("nan")]),
+        *({name: value} for name in ["seed", "workers"] for value in ["1", 1.5, True]),
+        *({name: "no"} for name in ["check", "progress", "lam"]),
+    ],
+    ids=str,
+)
+def test_wrong_types_are_bad_input(function, wrong):
+    with pytest.raises(bc.InputError):
+        function(**{"certificate": proved(bc.colourings(9), "1x1"), "size": "8x8"} | wrong)
+
+
+def test_the_distance_is_the_one_asked_for():
+    drawn = bc.sample(proved(bc.colourings(7), "2x2"), "8x8", "1e-30")
+    theorem = drawn.request.theorem
+    assert 64 * theorem.rate**drawn.request.steps <= drawn.distance == Fraction(1, 10**30)
 
 
 def test_a_range_needs_a_lambda_in_it():
@@ -134,7 +158,7 @@ def test_only_a_check_makes_it_checked(tmp_path):
     result = proved(bc.ising("11/10"), "1x1", lattice="square")
     assert "not checked" in str(bc.sample(result, "4x4"))
     assert bc.sample(result, "4x4", check=True, workers=1).to_json()["checked"]
-    forged = json.loads(json.dumps(result.document))
+    forged = json.loads(result.to_bytes())
     forged["problem"]["model"]["interaction"] = [["9", "1"], ["1", "9"]]
     (tmp_path / "forged.json").write_text(json.dumps(forged))
     with pytest.raises(bc.RunError, match="rejects"):
@@ -168,11 +192,14 @@ def test_the_certified_coupling_has_both_laws_and_keeps_its_budgets(criterion, s
     grids = np.random.default_rng(0).integers(3, size=(*shape, 1))[None].repeat(2, 0)
     grids[1, 0, shift[1] + 1] = (grids[0, 0, shift[1] + 1] + 1) % 3
     grids[1, 2, shift[1] + 2] = (grids[0, 2, shift[1] + 2] + 2) % 3
-    rim = [(r + shift[0], c + shift[1], 0) for r, c, _ in problem.geometry.boundary]
+    rim = [(r + shift[0], c + shift[1], 0) for r, c, _ in problem.task.geometry.boundary]
     first, second = ([int(grid[z]) if z[1] >= 0 else 64 for z in rim] for grid in grids)
     coupling = ExactCoupling(Chain(problem, shape), upper, 1)
-    pairs = np.array([coupling.move(sites, first, second) for _ in range(1500)])
-    block = [(problem.sites[j][0] + shift[0], problem.sites[j][1] + shift[1], 0) for j in sites]
+    own = [0 if j in sites else 64 for j in range(4)]
+    pairs = np.array([coupling.move(0, own + first, own + second) for _ in range(1500)])
+    block = [
+        (problem.task.sites[j][0] + shift[0], problem.task.sites[j][1] + shift[1], 0) for j in sites
+    ]
     for which, grid in enumerate(grids):
         assert p_value(pairs[:, which], law_of(problem, shape, block, grid)) > 1e-3
     rates = (pairs[:, 0] != pairs[:, 1]).mean(axis=0)

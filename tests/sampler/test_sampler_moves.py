@@ -2,7 +2,6 @@
 
 import itertools
 from collections import Counter
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,14 +10,14 @@ import scipy.stats
 from gibbs import law_of, p_value, translate
 
 import blockcoupling as bc
-from blockcoupling.criteria.theorem import Theorem
 from blockcoupling.sampler import chain as chains
 from blockcoupling.sampler._chain import BLANK, Moves, random_word
 from blockcoupling.sampler.chain import Chain
-from blockcoupling.sampler.exact_move import choose
+from blockcoupling.sampler.draw import choose
 
 pytestmark = pytest.mark.native
 
+STRIDE = 33 * 49 * 0x9E3779B97F4A7C15
 UNEVEN = bc.spin_model([[2, 1, 3], [1, 0, 2], [3, 2, "1/2"]], [1, 2, "3/2"])
 MILD = bc.spin_model([[9 + (s * t + s + t) % 3 for t in range(9)] for s in range(9)], range(1, 10))
 LINE = bc.periodic_graph(1, [(0, 0, (1,)), (0, 0, (2,))])
@@ -54,18 +53,32 @@ def setting(name, boundary="torus", criterion="influence"):
 def scrambled(chain, seed=0):
     spins = chain.region.filled(0)
     inside = chain.region.inside(spins)
-    inside[...] = np.random.default_rng(seed).integers(chain.problem.model.q, size=inside.shape)
+    inside[...] = np.random.default_rng(seed).integers(
+        chain.problem.task.model.q, size=inside.shape
+    )
     return spins
+
+
+def moves_of(chain, **changes):
+    """The compiled moves of the first block, drawn in another way."""
+    vars(chain.draws[0]).update(changes)
+    return Moves(chain.draws[0], chain.footprints[0], chain.places, chain.is_random)
+
+
+def theorem_of(problem):
+    return problem.criterion.theorem(problem.task, [Fraction(0)], "")
 
 
 def blocks_of(chain):
     """For each place: the indices of its block sites in the region, and their coordinates."""
-    region, size = chain.region, len(chain.problem.sites)
+    region, blocks = chain.region, chain.problem.task.blocks
     numbers = np.arange(region.size)
     site_at = {int(index): site for site, index in np.ndenumerate(region.inside(numbers))}
-    for number in range(region.count):
-        kept = [int(index) for index in region.footprint(number)[:size] if index in site_at]
-        yield kept, [site_at[index] for index in kept]
+    for block, places in chain.phases:
+        for place in places if len(places) else numbers[:: region.cell_size]:
+            indices = chain.footprints[block].at(place)[: len(blocks[block])].tolist()
+            kept = [index for index in indices if index in site_at]
+            yield kept, [site_at[index] for index in kept]
 
 
 @everywhere
@@ -75,12 +88,9 @@ def test_one_move_has_the_heat_bath_law(name, boundary, variant):
     chain = Chain(
         problem, shape if boundary == "torus" else [s - 1 for s in shape], variant == "coupled"
     )
-    draw = (
-        replace(chain.draw, tries=0 if chain.draw.tries else 2, thresholds=None)
-        if variant == "other"
-        else chain.draw
-    )
-    moves, start, blocks = Moves(draw, chain.region), scrambled(chain), list(blocks_of(chain))
+    other = {"tries": 0 if chain.draws[0].tries else 2, "thresholds": None}
+    moves = moves_of(chain, **other) if variant == "other" else chain.runs[0]
+    start, blocks = scrambled(chain), list(blocks_of(chain))
     for number in {0, len(blocks) - 1}:
         kept, sites = blocks[number]
         after = np.tile(start, (3000, 1))
@@ -98,15 +108,18 @@ def test_one_move_has_the_heat_bath_law(name, boundary, variant):
 @pytest.mark.parametrize("tries", [0, 2, "default"])
 def test_floating_point_gives_the_spins_of_exact_arithmetic(name, boundary, tries):
     chain = Chain(*setting(name, boundary))
-    draw = chain.draw
-    if tries != "default":
-        exact = replace(draw.exact, tries=tries, is_listed=False)
-        draw = replace(draw, tries=tries, thresholds=None, exact=exact)
-    # Every comparison is in doubt, and so is every look-up.
-    doubtful = replace(draw, margin=1, thresholds=None)
+    moves = chain.runs[0] if tries == "default" else moves_of(chain, tries=tries, thresholds=None)
     quick, slow = scrambled(chain), scrambled(chain)
-    Moves(draw, chain.region).run(quick, 4, 0, 20)
-    Moves(doubtful, chain.region).run(slow, 4, 0, 20)
+    moves.run(quick, 4, 0, 20)
+    draw = chain.draws[0]
+    for move, (block, place) in enumerate(itertools.islice(chain.moves(20, None), 20)):
+        indices = chain.footprints[block].at(place)
+        for site, spin in draw.exact((4 + move * STRIDE) % 2**64, bytes(slow[indices])):
+            slow[indices[site]] = spin
+    assert (quick == slow).all()
+    if draw.thresholds is None:  # with this margin, every choice is in doubt
+        slow = scrambled(chain)
+        moves_of(chain, margin=1).run(slow, 4, 0, 20)
     assert (quick == slow).all()
 
 
@@ -121,10 +134,8 @@ def stream_that_gives(word):
 @pytest.mark.parametrize("activity", [2, 9, 10**17, 10**19 // 7, Fraction(1, 10**17)])
 def test_a_number_beside_a_threshold_falls_on_its_true_side(activity, is_listed):
     chain = Chain(bc.state_problem(bc.spin_model([[1, 1], [1, 1]], [1, activity]), "1x1"), (3, 3))
-    draw = chain.draw
-    if not is_listed:
-        draw = replace(draw, thresholds=None, exact=replace(draw.exact, is_listed=False))
-    moves, threshold = Moves(draw, chain.region), Fraction(2**64) // (1 + activity)
+    moves = chain.runs[0] if is_listed else moves_of(chain, thresholds=None)
+    threshold = Fraction(2**64) // (1 + activity)
     for word in [threshold - 1, threshold + 1]:
         stream, spins = stream_that_gives(word), chain.region.filled(0)
         assert random_word(stream, 0) == word
@@ -143,18 +154,17 @@ def test_an_interrupt_in_an_exact_move_is_not_lost():
 
     chain = Chain(*setting("seven"))
     with pytest.raises(KeyboardInterrupt):
-        moves = Moves(replace(chain.draw, margin=1, exact=interrupted), chain.region)
-        moves.run(scrambled(chain), 0, 0, 100)
+        moves_of(chain, margin=1, exact=interrupted).run(scrambled(chain), 0, 0, 100)
 
 
 def test_five_colours_on_three_by_five_have_the_right_columns():
     problem = bc.state_problem(bc.colourings(5), "3x5")
     chain = Chain(problem, (6, 10))
-    moves, start = Moves(chain.draw, chain.region), scrambled(chain, 3)
+    moves, start = chain.runs[0], scrambled(chain, 3)
     kept, sites = next(blocks_of(chain))
     after = np.tile(start, (6000, 1))
     for turn, spins in enumerate(after):
-        moves.run(spins, 7, turn * chain.region.count, 1)
+        moves.run(spins, 7, turn * chain.choices, 1)
     drawn, grid, differ = after[:, kept].reshape(-1, 3, 5), start.reshape(6, 10), 1 - np.eye(5)
     across = np.kron(np.kron(differ, differ), differ)
     columns = []
@@ -180,7 +190,7 @@ def test_five_colours_on_three_by_five_have_the_right_columns():
 def test_batches_equal_moves_made_one_by_one(name, boundary, criterion, monkeypatch):
     problem, shape = setting(name, boundary, criterion)
     chain = Chain(problem, [3 * side + 1 for side in shape])
-    moves, expected = Moves(chain.draw, chain.region), scrambled(chain)
+    moves, expected = chain.runs[0], scrambled(chain)
     for move in range(600):
         moves.run(expected, 5, move, 1)
     for simd in ["portable", "avx2", "widest"]:
@@ -188,7 +198,7 @@ def test_batches_equal_moves_made_one_by_one(name, boundary, criterion, monkeypa
         spins = scrambled(chain)
         moves.run(spins, 5, 0, 600)
         assert (spins == expected).all()
-    assert chain.region.inside(expected).max() < problem.model.q
+    assert chain.region.inside(expected).max() < problem.task.model.q
     assert ((expected == BLANK) == (scrambled(chain) == BLANK)).all()
 
 
@@ -196,22 +206,22 @@ def test_batches_equal_moves_made_one_by_one(name, boundary, criterion, monkeypa
 def test_threads_change_nothing(name, boundary, monkeypatch):
     monkeypatch.setattr(chains, "THREAD_COST", 1)
     monkeypatch.setattr(chains, "CALL_COST", 3000)
-    monkeypatch.setattr("blockcoupling.sampler.region.STRIP_CELLS", 1)
     problem, shape = setting(name, boundary)
     chain = Chain(problem, (131, *shape[1:]))
     results = [scrambled(chain) for _ in range(3)]
     for workers, spins in enumerate(results, 1):
         chain.advance(spins, 9, range(3), workers)
     assert (results[0] == results[1]).all() and (results[0] == results[2]).all()
-    size = len(problem.sites)
-    for starts in chain.region.phases:
-        assert len(starts) > 3
-        strips = [
-            np.array([chain.region.footprint(k) for k in range(*ends)])
-            for ends in itertools.pairwise(starts)
-        ]
-        for one, two in itertools.permutations(strips, 2):
-            assert not np.intersect1d(one[:, :size], two).size
+    assert_phases_commute(chain)
+
+
+def assert_phases_commute(chain):
+    present = np.flatnonzero(chain.region.filled(0) != BLANK)
+    for block, places in chain.phases:
+        size = len(chain.problem.task.blocks[block])
+        footprints = np.array([chain.footprints[block].at(place) for place in places])
+        visits = np.bincount(footprints.ravel())
+        assert (visits[np.intersect1d(footprints[:, :size], present)] == 1).all()
 
 
 @everywhere
@@ -223,7 +233,7 @@ def test_random_update_has_each_translate_once(name, boundary):
     expected = [tuple(sites) for shift in shifts if (sites := translate(problem, shape, shift))]
     found = [tuple(sites) for _, sites in blocks_of(Chain(problem, shape))]
     assert Counter(found) == Counter(expected)
-    assert len(found) == Theorem(problem, (Fraction(0),), "").translates(shape)
+    assert len(found) == theorem_of(problem).translates(shape)
 
 
 @pytest.mark.parametrize("boundary", ["torus", "free"])
@@ -245,16 +255,16 @@ def test_random_update_picks_translates_uniformly(boundary):
 @everywhere
 def test_a_tiling_scan_is_the_stated_tiling(name, boundary):
     problem, shape = setting(name, boundary, "tiling")
-    steps = Theorem(problem, (), "").side_multiples
+    steps = theorem_of(problem).side_multiples
     shape = [
         2 * side * step + (boundary == "free") for side, step in zip(shape, steps, strict=True)
     ]
     found = [tuple(sites) for _, sites in blocks_of(Chain(problem, shape))]
     visits = Counter(itertools.chain(*found))
-    assert len(visits) == np.prod(shape) * problem.lattice.cell_size
+    assert len(visits) == np.prod(shape) * problem.task.lattice.cell_size
     assert set(visits.values()) == {1}
     for times in itertools.product(range(3), repeat=len(shape)):
-        sites = translate(problem, shape, np.dot(times, problem.tiling))
+        sites = translate(problem, shape, np.dot(times, problem.criterion.tiling))
         assert not sites or tuple(sites) in found
 
 
@@ -266,6 +276,7 @@ def test_a_scan_covers_any_region_with_translates(block, boundary):
     translates = [translate(problem, shape, s) for s in itertools.product(range(-3, 11), repeat=2)]
     assert all(sites in translates for sites in found)
     assert len(set(itertools.chain(*found))) == 77
+    assert_phases_commute(Chain(problem, shape))
 
 
 def test_weights_that_could_underflow_are_refused():
@@ -280,7 +291,7 @@ def test_threads_keep_the_order_of_random_update(name, boundary, monkeypatch):
         monkeypatch.setattr(chains, constant, 1)
     problem, shape = setting(name, boundary, "random")
     chain = Chain(problem, (90, *(2 * side for side in shape[1:])))
-    assert set(Moves(chain.draw, chain.region).share(9, 0, 100, 3)) == {0, 1, 2, 3}
+    assert set(chain.runs[0].share(9, 0, 100, 3)) == {0, 1, 2, 3}
     results = [scrambled(chain) for _ in range(3)]
     for workers, spins in zip([1, 2, 5], results, strict=True):
         chain.advance(spins, 9, range(7, 700), workers)
