@@ -61,8 +61,9 @@ def test_a_lost_option(verdict, monkeypatch):
         whole(self, model, dict(list(effects.items())[:-1]) or effects)
 
     monkeypatch.setattr(classes.Options, "__init__", without_last)
-    with pytest.raises((bc.RunError, KeyError)):  # the column tables miss it first
-        verdict()
+    # Under twins the column tables would trip over the gap before the guard does.
+    monkeypatch.setitem(CLAIMS, "column", (SKEW, 2, 4))
+    assert_noticed(verdict)
 
 
 def test_a_lost_class(verdict, monkeypatch):

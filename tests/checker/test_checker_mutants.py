@@ -24,17 +24,15 @@ def true_value(text):
     stated = json.loads(text)
     model, lattice = stated["model"], stated["lattice"]
     matrix = [list(map(Fraction, row)) for row in model["interaction"]]
-    oracle = Oracle(
-        SimpleNamespace(
-            model=SimpleNamespace(
-                interaction=matrix, activity=list(map(Fraction, model["activity"]))
-            ),
-            lattice=SimpleNamespace(edges=lattice["edges"]),
-            sites=[(*site, 0) for site in stated["sites"]],
-            weights=list(map(Fraction, stated["weights"])),
-            **{key: stated[key] for key in ("criterion", "boundary", "tiling")},
-        )
+    task = SimpleNamespace(
+        model=SimpleNamespace(interaction=matrix, activity=list(map(Fraction, model["activity"]))),
+        lattice=SimpleNamespace(edges=lattice["edges"]),
+        sites=[(*site, 0) for site in stated["sites"]],
+        weights=list(map(Fraction, stated["weights"])),
+        boundary=stated["boundary"],
     )
+    criterion = SimpleNamespace(name=stated["criterion"], tiling=stated["tiling"])
+    oracle = Oracle(SimpleNamespace(task=task, criterion=criterion))
     assert oracle.is_defined()
     return oracle.value()
 
