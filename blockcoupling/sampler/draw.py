@@ -12,7 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blockcoupling.errors import InputError
-from blockcoupling.gibbs.law import BlockLaw, along, edge_table, every_spin, integer_matrix
+from blockcoupling.gibbs.law import (
+    BlockLaw,
+    along,
+    edge_table,
+    every_spin,
+    integer_matrix,
+    whole_table,
+)
 from blockcoupling.problem.task import Task
 from blockcoupling.sampler._chain import BLANK, MAX_TRIES, random_word
 from blockcoupling.sampler.program import Program
@@ -91,9 +98,9 @@ class Draw:
         width = 1 << (q**sites - 1).bit_length()
         if q**rim * width > MAX_LISTED:
             return None
-        laws = (law_given(self.block, (0,) * sites + spins) for spins in np.ndindex((q,) * rim))
-        tables = [law.table(every_spin(self.matrix, sites)).ravel() for law in laws]
-        sums = np.cumsum(tables, axis=1, dtype=object)
+        inner = BlockLaw.of(self.block, range(sites)).table(every_spin(self.matrix, sites))
+        outer = whole_table(integer_matrix(self.block.model), self.touches, sites + rim)
+        sums = (outer.reshape(q**sites, -1).T * inner.ravel().astype(object)).cumsum(axis=1)
         thresholds = ((sums << 63) // sums[:, -1:]).astype(np.uint64)
         return np.pad(thresholds, [(0, 0), (0, width - q**sites)], mode="edge")
 
