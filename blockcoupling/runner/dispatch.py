@@ -28,10 +28,11 @@ Offer = Callable[[float, float], Workers | None]
 class Dispatch:
     """Each shard from `_next` on is in one of `_waiting`, `_flying` and `_ready`."""
 
-    def __init__(self, job: Job, session: Session, here: Threads, elsewhere: Offer | None) -> None:
-        self._job, self._session, self._here, self._elsewhere = job, session, here, elsewhere
+    def __init__(self, job: Job, session: Session, threads: int, elsewhere: Offer | None) -> None:
+        self._job, self._session, self._elsewhere = job, session, elsewhere
+        self._here = Threads(threads)
         self._packed_work = remote.packed(job.work) if elsewhere else b""
-        self._workers: Workers = here
+        self._workers: Workers = self._here
         self._stored = session.stored(job)
         self._row = next(self._stored, None)
         self._waiting = [(0, job.shards)]

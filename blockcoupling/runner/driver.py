@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from blockcoupling.errors import InputError
 from blockcoupling.machine import available_cores
 from blockcoupling.runner.batch import inside_shard
-from blockcoupling.runner.dispatch import Dispatch
-from blockcoupling.runner.executors import Threads, Workers
 from blockcoupling.runner.folders import folder_path, remove_cached
 from blockcoupling.runner.job import Format1Names, Job, Reuse
 from blockcoupling.runner.progress import Display
 from blockcoupling.runner.session import Session
+
+if TYPE_CHECKING:
+    from blockcoupling.runner.executors import Workers
 
 MOST_WORKERS = 4096
 PATIENCE = 60.0
@@ -161,10 +162,12 @@ class Runner:
             with self.session(job.digest.hex(), job.label):
                 yield from self.results(job)
         else:
-            here = Threads(self.workers if job.threads else 1)
-            may_leave = self._scheduler or here.width < min(self.workers, job.shards)
+            from blockcoupling.runner.dispatch import Dispatch
+
+            threads = self.workers if job.threads else 1
+            may_leave = self._scheduler or threads < min(self.workers, job.shards)
             elsewhere = self._offer if may_leave else None
-            yield from Dispatch(job, self._session, here, elsewhere).results()
+            yield from Dispatch(job, self._session, threads, elsewhere).results()
 
     @property
     def reuse(self) -> Reuse:
@@ -181,7 +184,7 @@ class Runner:
         if self._announcements:
             self._display.say(text)
 
-    def _offer(self, spent: float, left: float) -> Workers | None:
+    def _offer(self, spent: float, left: float) -> "Workers | None":
         # Many jobs of middling length repay the processes together.
         is_long = self._started or time.monotonic() - self._began > 2 * WORTH_STARTING
         worth = WORTH_SENDING if is_long else WORTH_STARTING
@@ -199,7 +202,7 @@ class Runner:
         return self._started[0]
 
 
-def _clean_up(started: list[Workers], spent_folders: list[Path]) -> None:
+def _clean_up(started: "list[Workers]", spent_folders: list[Path]) -> None:
     while started:
         started.pop().shutdown()
     while spent_folders:

@@ -7,8 +7,6 @@ import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from platformdirs.unix import Unix
-
 from blockcoupling.errors import InputError
 
 LOCK = "run.lock"
@@ -17,7 +15,6 @@ STATE = "run-state.json"
 JOURNAL = "journal-2.sqlite"
 JOURNAL_1 = "journal-1.sqlite"
 
-USER = Unix("blockcoupling")
 LEASE_SECONDS = 10.0
 KEEP_SECONDS = 90 * 86_400
 KEEP_BYTES = 8 << 30
@@ -50,7 +47,9 @@ def locked(folder: Path, wait: float = 0.0) -> AbstractContextManager[object]:
 
 
 def cache_root() -> Path:
-    return USER.user_cache_path / "runs"
+    from platformdirs.unix import Unix  # on macOS too, where earlier runs lie in the same place
+
+    return Unix("blockcoupling").user_cache_path / "runs"
 
 
 def cached_folders(name: str = "") -> list[Path]:

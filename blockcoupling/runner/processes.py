@@ -7,9 +7,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import loky
@@ -30,14 +30,16 @@ class Processes(Workers):
 
     def __init__(self, width: int) -> None:
         self.width = width
-        self._pool: Future[Any] | None = None
+        self._pool: Any = None
+        self._starting = threading.Lock()
         self._workers: list[Any] = []
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        self._pool = self._pool or Threads().submit(self._start)  # where Ctrl-C cannot cut in
         future: Future[Any] = Future()
         try:
-            future = self._pool.result().submit(function, *args, **kwargs)
+            if self._pool is None:
+                Threads().submit(self._start).result()  # where Ctrl-C cannot cut in
+            future = self._pool.submit(function, *args, **kwargs)
         except loky.BrokenProcessPool as error:
             future.set_exception(error)
         except OSError as error:
@@ -54,35 +56,45 @@ class Processes(Workers):
         return "its worker died (Killed), perhaps for lack of memory (try a smaller -j)"
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        pool, self._pool = self._pool, None
-        if pool is None or pool.exception():
+        with self._starting:
+            pool, self._pool = self._pool, None
+        if pool is None:
             return
         for worker in self._workers:
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 if worker.is_alive():
                     os.kill(worker.pid, signal.SIGKILL)
-        pool.result().shutdown(kill_workers=True)
+                os.killpg(worker.pid, signal.SIGKILL)
+        pool.shutdown(kill_workers=True)
 
-    def _start(self) -> Any:
-        # loky's own helper processes take their settings from ours, and not from its `env`.
-        settings = {**ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-        before = {name: os.environ[name] for name in settings if name in os.environ}
-        os.environ.update(settings)
-        try:
+    def _start(self) -> None:
+        with self._starting, _worker_environment():
             multiprocessing.resource_tracker.ensure_running()  # which resets the mask of signals
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # the workers inherit it
             pool = loky.ProcessPoolExecutor(
                 self.width, initializer=_end_with, initargs=[os.getpid()]
             )
-            pool.submit(int)
-            self._workers = list(pool._processes.values())
+            self._pool = pool
+            try:
+                pool.submit(int)  # the first call starts the workers
+            finally:
+                self._workers = list(pool._processes.values())
             # loky waits for the rest of a dead worker's reply while anyone could still write it.
             pool._result_queue._writer.close()
-            return pool
-        finally:
-            for name in settings:
-                del os.environ[name]
-            os.environ.update(before)
+
+
+@contextmanager
+def _worker_environment() -> Iterator[None]:
+    """loky's own helper processes take their settings from ours, and not from its `env`."""
+    settings = {**ENVIRONMENT, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in settings:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _end_with(driver: int) -> None:

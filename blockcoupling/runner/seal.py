@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable
 
-from blockcoupling.runner.folders import USER, locked
+from blockcoupling.runner.folders import locked
 
 SECRET_BYTES = 32
 
 
 def own_secret(warn: Callable[[str], None]) -> bytes:
-    path, fresh = USER.user_state_path / "journal.key", os.urandom(SECRET_BYTES)
+    from platformdirs.unix import Unix
+
+    path, fresh = Unix("blockcoupling").user_state_path / "journal.key", os.urandom(SECRET_BYTES)
     try:
         with (
             locked(path.parent, wait=5),
