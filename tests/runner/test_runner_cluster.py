@@ -82,9 +82,10 @@ def test_a_worker_with_other_code_is_refused(machine, file, addition):
 
 def test_another_version_of_dask_is_named(machine, monkeypatch):
     _, address = machine.scheduler()
-    monkeypatch.setattr("distributed.__version__", "2020.1")
+    ours = {"packages": {"distributed": "2020.1"}}
+    monkeypatch.setattr("distributed.versions.get_versions", lambda: ours)
     with pytest.raises(RunError, match=r"has Dask version 20.*, and this run has 2020\.1"):
-        run(job(3), scheduler=address)
+        run(job(3), scheduler=address, patience=5)
 
 
 @pytest.mark.parametrize("listening", [False, True])
