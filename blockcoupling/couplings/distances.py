@@ -1,5 +1,6 @@
 """The distances of the marginals for many cases at once, in floating point."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ from blockcoupling.couplings import _kernels
 from blockcoupling.couplings.fields import ROUNDOFF, field_table, roundings
 from blockcoupling.gibbs.elimination import elimination_order, frontiers, step_weights
 from blockcoupling.gibbs.law import Floats, integer_matrix, scaled
+
+LANES = 8  # as in csrc/lanes.h
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,23 @@ class Distances:
         q, size = family.task.model.q, family.graph.size
         # All terms are positive, so each marginal has a small relative error.
         self.error = 8 * (roundings(family) + (size + 1) * q) * ROUNDOFF
-        self.case_work = len(self._elimination.factors)
+        # In vector operations: each step carries the marginals of all the sites before it.
+        rows = self._elimination.sizes[1:].tolist()
+        self._step_work = [2 * q * n * (1 + step * q // LANES) for step, n in enumerate(rows)]
+        self.bytes = 12 * len(self._elimination.factors) + 16 * sum(rows) * (size * q + LANES)
+
+    @property
+    def case_work(self) -> int:
+        return sum(self._step_work)
+
+    @property
+    def pass_work(self) -> int:
+        """For all the family's cases, which share the steps before the first change."""
+        family, work = self.family, 0
+        for step, each in enumerate(self._step_work, 1):
+            seen = (b for b in family.bundles if {*b.touched} & {*family.order[:step]})
+            work += each * min(family.count, math.prod(len(b.options.vectors) for b in seen))
+        return work
 
     def __call__(self, choices: Choices) -> Floats:
         """A row for each case, within `error` of the truth; NaN where floats are too small."""

@@ -158,7 +158,7 @@ def _exactly_worst(
 def climbed_floors(task: Task, work: int | None = None) -> list[Floor]:
     """Like `worst_floors`, from a few hill climbs: valid lower bounds, but perhaps not the best.
 
-    `work`, in table entries, stops the climbs short.
+    `work`, in rough nanoseconds, stops the climbs short.
     """
     floors, families = [], families_of(task)
     for distances in map(distances_for, families):

@@ -66,19 +66,19 @@ def options_bytes(task: Task) -> int:
 
 
 def marginals_work(task: Task) -> int:
-    """Table entries in a pass over the marginals, were cases to share none."""
-    return sum(family.count * distances_for(family).case_work for family in families_of(task))
+    """Rough nanoseconds for a pass over the marginals of every case."""
+    return sum(distances_for(family).pass_work for family in families_of(task))
 
 
 def marginals_cost(task: Task) -> Cost:
     """Of the pass over the marginals of every case."""
     scoring = Scoring(task)
-    entries = sum(kernel.case_work for kernel in scoring.kernels)
-    run = max(1, min(scoring.shard_cases, RUN_WORK * len(scoring.kernels) // entries))
+    run = max(1, min(scoring.shard_cases, RUN_WORK * scoring.shards.cases // marginals_work(task)))
     seconds = sampled_seconds(
         scoring.shards.families,
         run,
         lambda family, choices: timed(scores_of, distances_for(family), choices),
     )
     cases = min(scoring.shard_cases, max(family.count for family in scoring.shards.families))
-    return Cost(seconds, options_bytes(task) + 12 * entries + 32 * cases * len(task.sites))
+    kernels = max(kernel.bytes for kernel in scoring.kernels)
+    return Cost(seconds, options_bytes(task) + kernels + 32 * cases * len(task.sites))
