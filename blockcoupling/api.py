@@ -3,10 +3,12 @@
 from blockcoupling.certificate.result import Result
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
+from blockcoupling.output import PathName
 from blockcoupling.problem.block import Block
 from blockcoupling.problem.effort import Effort, effort_for
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import Number
+from blockcoupling.problem.schedule_input import Vector, Vectors
 from blockcoupling.prover.influence import LeastInfluence
 from blockcoupling.prover.plan import Plan, plan_of
 from blockcoupling.prover.prove import prove
@@ -29,6 +31,9 @@ def verify(
     weights: Weights = None,
     lattice: LatticeLike = "square",
     boundary: str = "torus",
+    periods: Vectors | None = None,
+    shift: Vector | None = None,
+    schedule: PathName | None = None,
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
@@ -44,13 +49,19 @@ def verify(
     block
         From `rectangle` or `block_of`, or text such as `"2x3"`. The default is two cells each way.
     criterion
-        `influence` (alpha), `tiling` (gamma) or `random` (beta).
+        `influence` (alpha), `tiling` (gamma), `random` (beta) or `scan` (sigma).
     weights
-        A number for each site, row by row, or `auto`. The default is `auto` for `tiling`, else 1.
+        A number for each site, row by row, or `auto`. The default is `auto` for `tiling` and
+        `scan`, else 1.
     lattice
         `square`, `triangular`, `hexagonal`, `kagome`, `cubic`, a file, or a `Lattice`.
     boundary
         `torus`, or `free` for rectangles of every size.
+    periods, shift
+        The schedule of a `scan`, as in `[(2, 6), (0, 12)]` and `(0, 4)`: each phase is the one
+        before it, shifted. By default a schedule is searched for.
+    schedule
+        In their place, a TOML file with any phases and blocks.
     exact
         Close the bracket to `lower == upper`, or say why it stays open.
     target
@@ -78,10 +89,8 @@ def verify(
     >>> result.verdict, result.upper
     ('certified', Fraction(13446841, 15459696))
     """
-    effort, request = (
-        effort_for(exact, target, method),
-        Request(criterion, weights, lattice, boundary),
-    )
+    effort = effort_for(exact, target, method)
+    request = Request(criterion, weights, lattice, boundary, periods, shift, schedule)
     with running(runner, workers) as active:
         return verified(model, block, request, effort, active)
 
@@ -89,7 +98,7 @@ def verify(
 def verified(
     model: Model, block: Block | str | None, request: Request, effort: Effort, runner: Runner
 ) -> Result:
-    with posed("verify", request.problem(model, block), request.searches, runner) as problem:
+    with posed("verify", *request.stated(model, block), effort, runner) as problem:
         return prove(problem, effort, runner)
 
 
@@ -118,13 +127,12 @@ def influence(
     >>> bc.influence(bc.colourings(7), "2x2").at(-1, 0)[0]
     Fraction(97, 343)
     """
-    request = Request(criterion, weights, lattice, boundary)
-    problem = request.problem(model, block)
+    problem, search = Request(criterion, weights, lattice, boundary).stated(model, block)
     if not problem.task.by_site:
         raise InputError("influence bounds alpha only; use verify for the other criteria")
     with (
         running(runner, workers) as active,
-        posed("influence", problem, request.searches, active) as chosen,
+        posed("influence", problem, search, Effort(), active) as chosen,
     ):
         return LeastInfluence.of(chosen, active)
 
@@ -137,6 +145,9 @@ def plan(
     weights: Weights = None,
     lattice: LatticeLike = "square",
     boundary: str = "torus",
+    periods: Vectors | None = None,
+    shift: Vector | None = None,
+    schedule: PathName | None = None,
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
@@ -155,13 +166,11 @@ def plan(
     >>> estimate.cases, estimate.method
     (2185, 'flow')
     """
-    effort, request = (
-        effort_for(exact, target, method),
-        Request(criterion, weights, lattice, boundary),
-    )
-    problem = request.problem(model, block)
+    effort = effort_for(exact, target, method)
+    request = Request(criterion, weights, lattice, boundary, periods, shift, schedule)
+    problem, search = request.stated(model, block)
     require_provable(problem.task)
-    return plan_of(problem, effort, request.searches, Runner(workers).workers)
+    return plan_of(problem, effort, search, Runner(workers).workers)
 
 
 def state_problem(
@@ -172,10 +181,17 @@ def state_problem(
     weights: Weights = None,
     lattice: LatticeLike = "square",
     boundary: str = "torus",
+    periods: Vectors | None = None,
+    shift: Vector | None = None,
+    schedule: PathName | None = None,
 ) -> Problem:
     """The problem that `verify` would decide with the same parameters, with nothing computed.
+
+    Weights that would be searched for are equal, and such a schedule is the simplest.
 
     >>> bc.state_problem(bc.colourings(6), "2x3", criterion="tiling")
     <Problem: block 2x3, tiling criterion>
     """
-    return Request(criterion, weights, lattice, boundary).problem(model, block)
+    return Request(criterion, weights, lattice, boundary, periods, shift, schedule).stated(
+        model, block
+    )[0]

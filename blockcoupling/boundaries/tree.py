@@ -60,6 +60,13 @@ class BoundaryTree:
         self.levels = levels
         self.root = Node((), (1 << len(links)) - 1)
 
+    def node(self, choice: Choice) -> Node:
+        """For a canonical choice."""
+        ties = self.root.ties
+        for level, option in zip(self.levels, choice, strict=False):
+            ties &= ~int(level.rises[option])
+        return Node(choice, ties)
+
     def branches(self, node: Node) -> tuple[NDArray[np.intp], Masks]:
         """The options that keep a node canonical, and the ties that each leaves."""
         level, ties = self.levels[len(node.choice)], np.uint64(node.ties)

@@ -51,9 +51,16 @@ def add_criterion_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--weights",
         metavar="W",
-        help="one number for each site, row by row, or auto (default: auto for tiling, else 1)",
+        help="one number for each site, row by row, or auto (default: auto for tiling and scan, else 1)",
     )
     group.add_argument("--boundary", type=str.lower, choices=BOUNDARIES, default="torus")
+
+
+def add_schedule_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("schedule", "for --criterion scan; by default searched for")
+    group.add_argument("--periods", metavar="P", help='of each phase, as in "2,6 0,12"')
+    group.add_argument("--shift", metavar="V", help="from one phase to the next, as in 0,4")
+    group.add_argument("--schedule", metavar="FILE", help="a TOML file with any phases and blocks")
 
 
 def add_problem_options(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +71,8 @@ def add_problem_options(parser: argparse.ArgumentParser) -> None:
 
 def problem_keywords(arguments: argparse.Namespace) -> dict[str, Any]:
     """What the API takes after the model and the block."""
-    return {key: getattr(arguments, key) for key in ("criterion", "weights", "lattice", "boundary")}
+    keys = ("criterion", "weights", "lattice", "boundary", "periods", "shift", "schedule")
+    return {key: getattr(arguments, key) for key in keys if key in arguments}
 
 
 def add_effort_options(parser: argparse.ArgumentParser) -> None:

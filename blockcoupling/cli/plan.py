@@ -9,6 +9,7 @@ from blockcoupling.cli import options
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_json_option(parser)
     options.add_problem_options(parser)
+    options.add_schedule_options(parser)
     options.add_effort_options(parser)
     parser.add_argument(
         "-j", "--jobs", type=int, metavar="N", help="workers to plan for (default: all cores)"

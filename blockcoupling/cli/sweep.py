@@ -64,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--plot", metavar="FILE", help="write a plot: .png, .svg or .pdf")
     options.add_json_option(parser)
     options.add_criterion_options(parser)
+    options.add_schedule_options(parser)
     options.add_effort_options(parser)
     add_run_options(parser)
 

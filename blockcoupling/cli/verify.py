@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="write the certificate here")
     options.add_json_option(parser)
     options.add_problem_options(parser)
+    options.add_schedule_options(parser)
     options.add_effort_options(parser)
     add_run_options(parser)
 

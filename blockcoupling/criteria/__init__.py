@@ -3,10 +3,13 @@
 from blockcoupling.criteria.base import Criterion
 from blockcoupling.criteria.influence import Influence
 from blockcoupling.criteria.random import Random
+from blockcoupling.criteria.scan import Scan
 from blockcoupling.criteria.tiling import Tiling
 from blockcoupling.errors import InputError
 
-CRITERIA: dict[str, type[Criterion]] = {kind.name: kind for kind in (Influence, Tiling, Random)}
+CRITERIA: dict[str, type[Criterion]] = {
+    kind.name: kind for kind in (Influence, Tiling, Random, Scan)
+}
 
 
 def criterion_named(name: str) -> type[Criterion]:

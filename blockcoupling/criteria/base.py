@@ -10,6 +10,7 @@ from blockcoupling.criteria.theorem import Theorem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.forms import Form
 from blockcoupling.problem.periods import Periods, periods_text, residue, tiles
+from blockcoupling.problem.schedule import Schedule
 from blockcoupling.problem.task import Task
 
 COST = (
@@ -22,7 +23,8 @@ COST = (
 class Criterion(ABC):
     """A criterion, with the places where its chain puts the block.
 
-    `tiling` is set exactly when the theorem holds for that tiling only.
+    `tiling` is set exactly when the theorem holds for that tiling only, and `schedule` when it
+    holds for one order of moves.
     """
 
     name: ClassVar[str]
@@ -31,11 +33,15 @@ class Criterion(ABC):
     by_site: ClassVar[bool] = False
     searches_weights: ClassVar[bool] = False  # when none are given
     updates_at_random: ClassVar[bool] = False  # otherwise its chain is a scan
+    is_scheduled: ClassVar[bool] = False
 
     tiling: Periods | None = None
+    schedule: Schedule | None = None
 
     def placed(self, task: Task) -> Self:
         """With whatever places the task needs. Raises `InputError` if it does not suit."""
+        if self.schedule or len(task.blocks) > 1:
+            raise InputError(f"the {self.name} criterion takes no schedule; use --criterion scan")
         if missing := set(range(task.lattice.cell_size)) - {site[-1] for site in task.sites}:
             raise InputError(
                 f"the block has no site with index {min(missing)}, so such sites would never change"

@@ -1,6 +1,7 @@
 """What every method of coupling offers. A method sees measures and forms, never a criterion."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from blockcoupling.methods.timing import Cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import Case
 from blockcoupling.runner import Runner
 
 
@@ -45,6 +47,13 @@ class Method(ABC):
     @abstractmethod
     def estimate(self, goal: Goal) -> Cost:
         """From timing a sample for about a second. It decides nothing in a certificate."""
+
+    def rehearse(self, task: Task, cases: Sequence[Case]) -> list[float] | None:
+        """Roughly the cost that it would prove at each position, given a bad case there.
+
+        None if that is the optimal cost. It guides the search for weights, and proves nothing.
+        """
+        return None
 
     @abstractmethod
     def bound(self, goal: Goal, runner: Runner) -> Upper:

@@ -12,7 +12,8 @@ from blockcoupling.problem.task import Task
 
 SAMPLE_SECONDS = 0.6
 SAMPLED_FAMILIES = 8
-# Of one timed run, in rough nanoseconds.
+# In rough nanoseconds: what a quick look at a task may cost, and one timed run.
+QUICK_WORK = 3 * 10**8
 RUN_WORK = 3 * 10**7
 PROCESS_BYTES = 40 << 20
 OPTION_ENTRY_BYTES = 100

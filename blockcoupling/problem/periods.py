@@ -24,12 +24,42 @@ def residue(site: Site, periods: Periods) -> Site:
     return (*cell, site[-1])
 
 
+def is_normal(periods: Periods) -> bool:
+    return all(
+        len(period) == len(periods) and period[axis] > 0 and not any(period[:axis])
+        for axis, period in enumerate(periods)
+    )
+
+
+def normal_form(vectors: Sequence[Sequence[int]]) -> Periods:
+    """The periods with the same sums as these, by Euclid's algorithm along each axis."""
+    rest, periods = list(map(tuple, vectors)), list[tuple[int, ...]]()
+
+    def reduced(vector: Site, pivot: Site, axis: int) -> Site:
+        times = vector[axis] // pivot[axis]
+        return tuple(x - times * step for x, step in zip(vector, pivot, strict=True))
+
+    for axis in range(len(vectors)):
+        pivot, *others = rest
+        rest = []
+        for other in others:
+            while other[axis]:
+                pivot, other = other, reduced(pivot, other, axis)
+            rest.append(other)
+        if not pivot[axis]:
+            raise InputError("the periods are linearly dependent")
+        if pivot[axis] < 0:
+            pivot = tuple(-x for x in pivot)
+        periods = [*(reduced(earlier, pivot, axis) for earlier in periods), pivot]
+    return tuple(periods)
+
+
 def tiles(lattice: Lattice, sites: Sequence[Site], periods: Periods) -> bool:
     """Whether the translates cover every site of the lattice exactly once."""
     axes = range(lattice.dimension)
     return (
-        [len(period) for period in periods] == [lattice.dimension] * lattice.dimension
-        and all(periods[i][i] > 0 and not any(periods[i][:i]) for i in axes)
+        len(periods) == lattice.dimension
+        and is_normal(periods)
         and math.prod(periods[i][i] for i in axes) * lattice.cell_size == len(sites)
         and len({residue(site, periods) for site in sites}) == len(sites)
     )

@@ -5,24 +5,18 @@ from typing import Any
 
 from blockcoupling.certificate.records import problem_json
 from blockcoupling.criteria.problem import Problem
-from blockcoupling.problem.numbers import from_exact_text
 from blockcoupling.runner import Format1Job, Job
 
 COUPLINGS = "blockcoupling.couplings"
 
 
 def format_1_job(problem: Problem, job: Job) -> Format1Job | None:
-    """`problem` is the job's own, but for its weights, which a search may have changed."""
+    """`problem` is the one that the job works on."""
     key: Any = job.key
-    method, revision, task, *rest = key
-    if (
-        revision != 1
-        or method not in ("flow", "column", "marginals")
-        or len(problem.task.blocks) > 1
-    ):
+    method, revision, _, *rest = key
+    if revision != 1 or method not in ("flow", "column", "marginals"):
         return None
-    weights = task[0][-1]
-    stated = problem_json(problem.with_weights(tuple(map(from_exact_text, weights))))
+    stated = problem_json(problem)
     text = json.dumps(stated)
     if method == "flow":
         spec = json.dumps({"problem": stated, "budgets": rest[0]})

@@ -1,7 +1,7 @@
 """What `verify` would need, before running it."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from blockcoupling.boundaries.families import count_cases
@@ -10,18 +10,17 @@ from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.worst import first_floors, is_exhaustive
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.machine import duration_text, size_text
-from blockcoupling.methods.timing import Cost, marginals_cost, marginals_work
+from blockcoupling.methods.timing import QUICK_WORK, Cost, marginals_cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.evidence import claim_of
 from blockcoupling.prover.prove import (
     LONG_SECONDS,
-    QUICK_WORK,
     cheaper_ways,
     opening,
     quick_floors,
 )
-from blockcoupling.prover.weights import with_searched_weights
+from blockcoupling.prover.search import ROUNDS, Search
 from blockcoupling.runner import Runner
 from blockcoupling.tables import aligned, paragraph
 
@@ -61,28 +60,24 @@ class Plan:
         return f"{paragraph(self.problem)}\n\n{aligned(rows)}\n\n{paragraph(self.outlook + advice)}"
 
 
-def plan_of(problem: Problem, effort: Effort, searches: bool, workers: int) -> Plan:
+def plan_of(problem: Problem, effort: Effort, search: Search, workers: int) -> Plan:
     """Quick steps are run as in a proof; slow ones are sampled, and stood in for."""
-    spent, marginals = [], Cost()
-    if is_exhaustive(problem.task) and marginals_work(problem.task) > QUICK_WORK:
+    began = time.perf_counter()
+    problem = replace(search, work=QUICK_WORK // ROUNDS)(problem, effort)
+    seconds, marginals = START_SECONDS + time.perf_counter() - began, Cost()
+    if is_exhaustive(problem.task):
         marginals = marginals_cost(problem.task)
 
     def floors_of(task: Task) -> list[Floor]:
-        began = time.perf_counter()
-        if is_exhaustive(task) and marginals.seconds < QUICK_SECONDS:
-            with Runner(1, cache=False) as runner:
-                floors = first_floors(task, runner)
-        else:
-            floors = quick_floors(task)
-        spent.append(max(time.perf_counter() - began, marginals.elapsed(workers)))
-        return floors
+        if not is_exhaustive(task) or marginals.seconds > QUICK_SECONDS:
+            return quick_floors(task)
+        with Runner(1, progress=False, cache=False) as runner:
+            return first_floors(task, runner)
 
-    if searches:
-        problem = with_searched_weights(problem, floors_of)
     goal, methods = opening(problem, effort, floors_of)
     cost = methods[0].estimate(goal) if methods else Cost()
     method = methods[0] if methods and not goal.is_hopeless else None
-    seconds = START_SECONDS + sum(spent) + cost.elapsed(workers)
+    seconds += marginals.elapsed(workers) + cost.elapsed(workers)
     uppers = goal.lower.by_position() if method else None
     outlook = f"So far, {goal.least_text}."
     if goal.least >= 1:

@@ -14,14 +14,13 @@ from blockcoupling.machine import duration_text, require_memory, size_text
 from blockcoupling.methods import METHODS, methods_for, obstacles
 from blockcoupling.methods.base import Method, Upper
 from blockcoupling.methods.goal import Goal
-from blockcoupling.methods.timing import Cost
+from blockcoupling.methods.timing import QUICK_WORK, Cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.evidence import claim_of
 from blockcoupling.runner import Runner
 
-# In rough nanoseconds: what a quick look may cost, and the least work that is timed beforehand.
-QUICK_WORK = 3 * 10**8
+# The least work, in rough nanoseconds, that is timed beforehand.
 WORTH_TIMING_WORK = 2 * 10**10
 # With no method, a full search for a refutation needs a quick look to get this share of the way.
 PROMISING = Fraction(1, 2)

@@ -8,20 +8,22 @@ from functools import partial
 
 from blockcoupling.boundaries.families import count_cases
 from blockcoupling.certificate.records import problem_json
-from blockcoupling.couplings.worst import first_floors
 from blockcoupling.criteria import criterion_named
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.gibbs.undefined import require_defined
 from blockcoupling.output import PathName
-from blockcoupling.problem.block import Block, block_from
+from blockcoupling.problem.block import Block
+from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.files import lattice_from
 from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import Number, entries, rational
+from blockcoupling.problem.schedule_input import Vector, Vectors, placed_blocks
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.format1 import format_1_job
-from blockcoupling.prover.weights import with_searched_weights
+from blockcoupling.prover.schedules import candidates
+from blockcoupling.prover.search import Search
 from blockcoupling.runner import Runner
 
 Weights = Sequence[Number] | str | None
@@ -36,23 +38,26 @@ class Request:
     weights: Weights
     lattice: LatticeLike
     boundary: str
+    periods: Vectors | None = None
+    shift: Vector | None = None
+    schedule: PathName | None = None
 
-    @property
-    def searches(self) -> bool:
-        """Whether weights are to be searched for."""
-        if self.weights is None:
-            return criterion_named(self.criterion).searches_weights
-        return isinstance(self.weights, str) and self.weights.strip().lower() == "auto"
-
-    def problem(self, model: Model, block: Block | str | None) -> Problem:
-        """With equal weights, if they are to be searched for."""
+    def stated(self, model: Model, block: Block | str | None) -> tuple[Problem, Search]:
+        """The problem, with stand-ins for whatever is to be searched for."""
         kind, lattice = criterion_named(self.criterion), lattice_from(self.lattice)
-        sites = block_from(block, lattice).on(lattice)
-        given = [1] * len(sites)
-        if self.weights is not None and not self.searches:
-            given = entries(self.weights, "the weights")
-        weights = tuple(rational(weight, "each weight") for weight in given)
-        return Problem(Task(model, lattice, (sites,), weights, self.boundary, kind.by_site), kind())
+        placed = placed_blocks(lattice, block, self.periods, self.shift, self.schedule)
+        given = placed.weights if self.weights is None else self.weights
+        is_auto = isinstance(given, str) and given.strip().lower() == "auto"
+        search = Search(
+            weights=kind.searches_weights if given is None else is_auto,
+            schedule=kind.is_scheduled and placed.schedule is None,
+        )
+        if given is None or is_auto:
+            given = [1] * sum(map(len, placed.blocks))
+        weights = tuple(rational(w, "each weight") for w in entries(given, "the weights"))
+        task = Task(model, lattice, placed.blocks, weights, self.boundary, kind.by_site)
+        schedule = candidates(task).schedule(0) if search.schedule else placed.schedule
+        return Problem(task, kind(schedule=schedule)), search
 
 
 def require_provable(task: Task) -> None:
@@ -75,11 +80,12 @@ def running(runner: Runner | None, workers: int | None) -> AbstractContextManage
 
 
 @contextmanager
-def posed(command: str, problem: Problem, searches: bool, runner: Runner) -> Iterator[Problem]:
-    """The problem with its weights chosen, in a session."""
-    require_provable(problem.task)
-    identity = json.dumps([command, problem_json(problem), searches])
+def posed(
+    command: str, stated: Problem, search: Search, effort: Effort, runner: Runner
+) -> Iterator[Problem]:
+    """The problem with its weights and schedule chosen, in a session."""
+    require_provable(stated.task)
+    problem = search(stated, effort)
+    identity = json.dumps([command, problem_json(stated), search.weights])
     with runner.session(identity, f"{command} {problem.summary()}", partial(format_1_job, problem)):
-        if searches:
-            problem = with_searched_weights(problem, lambda task: first_floors(task, runner))
         yield problem

@@ -1,4 +1,4 @@
-"""Searches for good site weights. Nothing here is a proof: only the run with them counts.
+"""The best site weights for a pool of bad cases.
 
 Under fixed couplings of some bad cases, each form is a load over its site's weight, and the loads
 grow in proportion to the weights. The best weights are then those that equal their loads up to a
@@ -20,11 +20,10 @@ from blockcoupling.methods.flow.work import states_of
 from blockcoupling.problem.numbers import coprime_integers
 from blockcoupling.problem.task import Task
 
-MAX_WEIGHT = 48
-ROUNDS = 8
-ITERATIONS = 200
-# Smaller weights are preferred unless larger ones gain this share.
-WORTHWHILE = 2e-4
+# The greatest weight is one of these; a larger one must gain a share of the value.
+SMALL_TOPS = list(range(2, 49))
+LARGE_TOPS = [100, 300, 1000]
+ITERATIONS = 100
 MAX_SOLVED_STATES = 1 << 15
 
 
@@ -34,6 +33,14 @@ class Pool:
     def __init__(self, task: Task) -> None:
         self._vectors: list[set[tuple[float, ...]]] = [set() for _ in task.geometry.boundary]
         self.table = np.zeros((len(self._vectors), 1, len(task.sites)))
+        # By position: how much more than these couplings the method is expected to prove.
+        self.factors = np.ones(len(self._vectors))
+
+    def costs(self, weights: Floats) -> Floats:
+        """At each position, for the weights along the last axis."""
+        # Unlike a matrix product, this adds in the same order on every processor.
+        sums = (self.table * weights[..., None, None, :]).sum(axis=-1)
+        return np.asarray(sums.max(axis=-1) * self.factors)
 
     def add(self, task: Task, floors: list[Floor]) -> bool:
         """Whether the floors for some weights brought anything new."""
@@ -75,14 +82,16 @@ class Loads:
                 self._homes[number, position] = home
 
     def __call__(self, weights: Floats) -> Floats:
-        # No matrix products, whose order of summation depends on the processor.
         if self._by_site:
             bounds = self._pool.table.max(axis=1).T[self._sites] * weights[self._homes]
         else:
-            bounds = (self._pool.table * weights).sum(axis=2).max(axis=1)
+            bounds = self._pool.costs(weights)
         loads = np.zeros(len(weights))
         np.maximum.at(loads, self._sites, (self._shares * bounds).sum(axis=1))
         return loads[self._leaders]
+
+    def value(self, weights: Floats) -> float:
+        return float((self(weights) / weights).max())
 
 
 def balanced(loads: Callable[[Floats], Floats], weights: Floats, top: int, steps: int) -> Floats:
@@ -94,30 +103,14 @@ def balanced(loads: Callable[[Floats], Floats], weights: Floats, top: int, steps
     return weights
 
 
-def with_searched_weights(problem: Problem, floors_of: Callable[[Task], list[Floor]]) -> Problem:
-    """Alternate between the best weights for the pooled cases and the worst cases for them."""
-    leaders = problem.criterion.leaders(problem.task)
-    if len(set(leaders)) == 1:
-        return problem
-    pool, weighted = Pool(problem.task), problem
-    # Some criteria place the block only once its weights are uneven.
-    loads = Loads(problem.with_weights(tuple(Fraction(1 + j) for j in leaders)), pool)
-    for _ in range(ROUNDS):
-        if not pool.add(weighted.task, floors_of(weighted.task)):
-            break
-        best = balanced(loads, np.ones(len(leaders)), MAX_WEIGHT, ITERATIONS)
-        found = _small_integers(loads, best)
-        if found == weighted.task.weights:
-            break
-        weighted = problem.with_weights(found)
-    return weighted
-
-
-def _small_integers(loads: Loads, weights: Floats) -> tuple[Fraction, ...]:
-    best = np.ones(len(weights))
-    value = loads(best).max()
-    for top in range(2, MAX_WEIGHT + 1):
-        rounded = np.maximum(1, np.round(weights * top + 1e-4))
-        if (trial := (loads(rounded) / rounded).max()) < value * (1 - WORTHWHILE):
-            best, value = rounded, trial
+def whole_weights(loads: Loads, size: int) -> tuple[Fraction, ...]:
+    """The smallest whole numbers that are about as good as any."""
+    best = np.ones(size)
+    value = loads.value(best)
+    for tops, worthwhile in [(SMALL_TOPS, 2e-4), *(([top], 2e-3) for top in LARGE_TOPS)]:
+        weights = balanced(loads, np.ones(size), max(tops), ITERATIONS)
+        for top in tops:
+            rounded = np.maximum(1, np.round(weights * top + 1e-4))
+            if (trial := loads.value(rounded)) < value * (1 - worthwhile):
+                best, value = rounded, trial
     return tuple(map(Fraction, coprime_integers(map(int, best))))

@@ -20,13 +20,16 @@ from blockcoupling.certificate.result import BlockResult
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.gibbs.undefined import UndefinedMoveError, require_defined
+from blockcoupling.output import PathName
 from blockcoupling.problem.block import Block
 from blockcoupling.problem.effort import Effort, effort_for
 from blockcoupling.problem.forms import Bounds, verdict_of
 from blockcoupling.problem.named import model_from_name, standard_name
 from blockcoupling.problem.numbers import MAX_DIGITS, Number, exact_text, round_up, short_text
+from blockcoupling.problem.schedule_input import Vector, Vectors
 from blockcoupling.prover.prove import prove
 from blockcoupling.prover.request import LatticeLike, Request, Weights, posed, running
+from blockcoupling.prover.search import Search
 from blockcoupling.runner import Runner
 from blockcoupling.studies.perturbation import Perturbation
 from blockcoupling.studies.ranges import ends_of, geometric_middle, short_near
@@ -41,6 +44,7 @@ NEGLIGIBLE = Fraction(1, 10**4)
 # By default the bracket may take this share of the way from its lower end to 1, before rounding.
 OF_BRACKET = Fraction(1, 4) - NEGLIGIBLE
 PROBES = 16
+NOTHING_OPEN = Search(weights=False, schedule=False)
 LOWER_ONLY = Effort(target=Fraction(0))
 
 
@@ -55,6 +59,9 @@ def verify_interval(
     weights: Weights = None,
     lattice: LatticeLike = "square",
     boundary: str = "torus",
+    periods: Vectors | None = None,
+    shift: Vector | None = None,
+    schedule: PathName | None = None,
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
@@ -79,14 +86,14 @@ def verify_interval(
     'certified'
     """
     span, effort = _range_of(model, lam, q, field), effort_for(exact, target, method)
-    request = Request(criterion, weights, lattice, boundary)
+    request = Request(criterion, weights, lattice, boundary, periods, shift, schedule)
     with running(runner, workers) as active:
-        problem = request.problem(span.model(span.high), block)
-        return prove_interval(span, problem, request.searches, effort, active)
+        problem, search = request.stated(span.model(span.high), block)
+        return prove_interval(span, problem, search, effort, active)
 
 
 def prove_interval(
-    span: LambdaRange, problem: Problem, searches: bool, effort: Effort, runner: Runner
+    span: LambdaRange, problem: Problem, search: Search, effort: Effort, runner: Runner
 ) -> IntervalResult:
     if span.family == "potts":
         try:
@@ -94,18 +101,20 @@ def prove_interval(
         except UndefinedMoveError as error:
             raise UndefinedMoveError(f"start the range above 0: at lambda = 0, {error}") from None
 
-    def run(lam: Fraction, effort: Effort, searches: bool = False) -> BlockResult:
+    def run(lam: Fraction, effort: Effort) -> BlockResult:
         runner.note(f"lambda = {short_text(lam)}")
-        with posed("verify", problem.with_model(span.model(lam)), searches, runner) as chosen:
-            return prove(chosen, effort, runner)
+        with posed(
+            "verify", problem.with_model(span.model(lam)), NOTHING_OPEN, effort, runner
+        ) as knot:
+            return prove(knot, effort, runner)
 
-    identity = json.dumps(["interval", repr(span), records.problem_json(problem), searches])
+    identity = json.dumps(["interval", repr(span), records.problem_json(problem), search.weights])
     with runner.session(identity, f"verify {problem.summary(span.description)}"):
         # Lower bounds are cheap, and the ends are where a criterion most often fails.
         ends = [end for end in (span.high, span.low) if end or span.family == "potts"]
         ends.sort(key=lambda end: -run(end, LOWER_ONLY).lower)
-        if searches:
-            problem = run(ends[0], LOWER_ONLY, True).problem.with_model(problem.task.model)
+        hardest = search(problem.with_model(span.model(ends[0])), effort)
+        problem = hardest.with_model(problem.task.model)
         return _Subdivision(span, problem, effort, run).result(ends)
 
 

@@ -27,6 +27,7 @@ from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name, standard_name
 from blockcoupling.problem.numbers import Number, listed, rational
+from blockcoupling.problem.schedule_input import Vector, Vectors
 from blockcoupling.prover.request import LatticeLike, Request, Weights, running
 from blockcoupling.runner import Runner
 from blockcoupling.studies.blocks import rectangles
@@ -54,6 +55,9 @@ def sweep(
     weights: Weights = None,
     lattice: LatticeLike = "square",
     boundary: str = "torus",
+    periods: Vectors | None = None,
+    shift: Vector | None = None,
+    schedule: PathName | None = None,
     exact: bool = False,
     target: Number | None = None,
     method: str | None = None,
@@ -84,7 +88,9 @@ def sweep(
     ['refuted', 'certified']
     """
     graph, effort = lattice_from(lattice), effort_for(exact, target, method)
-    request = Request(criterion, weights, graph, boundary)
+    if schedule is not None and blocks is None:
+        raise InputError("a sweep runs over blocks, so give it one, and a schedule without its own")
+    request = Request(criterion, weights, graph, boundary, periods, shift, schedule)
     points = _points(model, q, lam, field)
     shapes = _blocks(blocks, smallest_block, graph)
     if len(points) * len(shapes) > MAX_VALUES:
@@ -94,9 +100,9 @@ def sweep(
     if method is not None:
         method_named(method)
     within = [shape for shape in shapes if shape.size(graph) <= MAX_SITES] or shapes
-    stated = [records.problem_json(request.problem(points[0].model, shape)) for shape in within]
+    stated = [records.problem_json(request.stated(points[0].model, shape)[0]) for shape in within]
     label = standard_name(model) if isinstance(model, str) else None
-    files = [given for given in (model, lattice) if isinstance(given, str | os.PathLike)]
+    files = [given for given in (model, lattice, schedule) if isinstance(given, str | os.PathLike)]
     require_distinct([csv, plot, directory], files)
     outcome = Sweep(
         label or points[0].model.name or points[0].model.description,

@@ -1,5 +1,7 @@
 """The column-by-column coupling: see docs/columns.md."""
 
+from collections.abc import Sequence
+
 from blockcoupling.methods.base import Method, Upper
 from blockcoupling.methods.column import forecast, limits
 from blockcoupling.methods.column.proof import prove
@@ -8,6 +10,7 @@ from blockcoupling.methods.goal import Goal
 from blockcoupling.methods.timing import Cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import Case
 from blockcoupling.runner import Runner
 
 # The coupling is not optimal, so it must be this much cheaper to be chosen.
@@ -30,6 +33,13 @@ class ByColumns(Method):
     def estimate(self, goal: Goal) -> Cost:
         costs = list(map(forecast.estimate, set(goal.task.parts)))
         return Cost(sum(c.seconds for c in costs), sum(c.tables for c in costs), is_shared=True)
+
+    def rehearse(self, task: Task, cases: Sequence[Case]) -> list[float]:
+        costs = []
+        for part, positions in zip(task.parts, task.geometry.block_positions, strict=True):
+            boundaries = [cases[z].spins[positions.start : positions.stop] for z in positions]
+            costs += forecast.rehearse(part, boundaries)
+        return costs
 
     def bound(self, goal: Goal, runner: Runner) -> Upper:
         runner.note(goal.least_text)

@@ -1,7 +1,7 @@
 """The states of one column, and the weights that they get from edges and boundaries."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,13 @@ class Column:
         for site, spin in itertools.product(sites, spins):
             weight *= self._interaction[spin, self.spins[:, site]]
         return weight
+
+    def option_of(self, bundles: Mapping[Sites, Sequence[int]]) -> int:
+        """From the spins of each bundle, by the sites that it touches."""
+        option = 0
+        for (sites, _), part in zip(self.shape.boundary, self._parts, strict=True):
+            option = option * len(part) + part.index(tuple(sorted(bundles[sites])))
+        return option
 
     def weights(self, options: Table) -> Table:
         """phi[option, state]."""

@@ -1,4 +1,6 @@
-"""What a proof would cost, from timing the kernels on a few rows."""
+"""What a proof would cost and what it would give, from running the kernels on a few rows."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -38,6 +40,15 @@ def estimate(task: Task) -> Cost:
     cached = min(stored, max(CACHE_BYTES, CACHE_STAGES.start * largest))
     actions = 6 * tables.group.order * recursion.roots[0].root.strip.largest_set(task.model.q)
     return Cost(seconds, kept + cached + 3 * largest + actions)
+
+
+def rehearse(task: Task, boundaries: Sequence[Sequence[int]]) -> list[float]:
+    """At each position: the worst bound near its boundary, with that of two columns let free."""
+    recursion, worst = Recursion(task), dict[int, float]()
+    for z, (root, _) in enumerate(recursion.positions):
+        if root not in worst:
+            worst[root] = recursion.roots[root].worst_near(recursion.options(z, boundaries[z]))
+    return [worst[root] * float(max(task.weights)) for root, _ in recursion.positions]
 
 
 class _Sample:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,6 +86,19 @@ class Cases:
             so_far = tables.coupler.worst(laws, self.column, stage.table, behind, so_far)
             covered += int(sizes.sum()) * self.lanes
         return so_far, covered
+
+    def worst_near(self, options: Sequence[int]) -> float:
+        """The worst bound over all rows and lanes, with the other columns at these options."""
+        tables, own = self.tables, self.root.column
+        chosen = (*options[-2:own:-1], *options[1:own], *options[: min(own, 1)])
+        actions = [column.option_images for column in (*self.ahead, *self.behind)]
+        least, _ = least_image(tables.group.elements, actions, chosen)
+        head, tail = least[: len(self.ahead)], least[len(self.ahead) :]
+        stage = tables.stage(self.root.strip, head)
+        behind, before = self.behind_of(tail) if tail else (None, 1.0)
+        pairs, rest, _ = self._rows_under(self._tree.node(least))
+        laws = self.laws(pairs, rest, stage.beyond, before)
+        return float(tables.coupler.worst(laws, self.column, stage.table, behind, np.zeros(1))[0])
 
     def laws(self, pairs: Table, options: Table, beyond: Table, before: Table | float = 1) -> Laws:
         """The root column's laws in some rows, given R and L."""

@@ -1,10 +1,12 @@
 """The cases of one block, split into shards."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from blockcoupling.methods.column.layout import columns_of, roots_of
+from blockcoupling.methods.column.layout import Sites, columns_of, roots_of
 from blockcoupling.methods.column.search import Cases, Piece
 from blockcoupling.methods.column.tables import Tables
 from blockcoupling.problem.task import Task
@@ -38,6 +40,22 @@ class Recursion:
     def __reduce__(self) -> tuple[Any, ...]:
         """Threads share the tables, and a worker in another process builds its own."""
         return Recursion, (self.task,)
+
+    def options(self, position: int, boundary: Sequence[int]) -> list[int]:
+        """The option of each column in the strip of a position's root. Its own spin is left out."""
+        number, order = self.positions[position]
+        cases, touches, sites = self.roots[number], self.task.geometry.touches, iter(order)
+        shapes, own = cases.root.strip.shapes, cases.root.column
+        options = [0] * len(shapes)
+        for c in (*range(own, len(shapes)), *reversed(range(own))):
+            column = cases.column if c == own else self.tables.column(shapes[c])
+            local = {j: i for i, j in enumerate(itertools.islice(sites, len(shapes[c].weights)))}
+            bundles: dict[Sites, list[int]] = {}
+            for z, spin in enumerate(boundary):
+                if z != position and touches[z][0] in local:
+                    bundles.setdefault(tuple(sorted(local[j] for j in touches[z])), []).append(spin)
+            options[c] = column.option_of(bundles)
+        return options
 
     def _case_work(self, cases: Cases) -> int:
         states = cases.column.size
