@@ -40,6 +40,7 @@ class Drawing:
         layout = layout_of(lattice, [*block, *others])
         self.title, self.block, self.zoom, self.at = title, block, zoom, layout.at
         self.width, self.height = layout.width, layout.height
+        self.shown_width, self.shown_height = zoom * layout.width, zoom * layout.height
         self.labels = [(self.width / 2, TITLE_HEIGHT / 2, title, 0.25 / zoom, BLACK)]
         self.labels += [(x, y, text, 0.28, BLACK) for (x, y), text in layout.captions.items()]
         self._edges, self._marks = list[Shape](), dict[Site, list[Shape]]()

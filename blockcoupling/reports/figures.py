@@ -1,8 +1,10 @@
-"""A report's drawings: the worst boundary, and heat maps."""
+"""A report's drawings: the phases of a scan, the worst boundary, and heat maps."""
 
 import math
 from collections.abc import Mapping
 from fractions import Fraction
+
+import numpy as np
 
 from blockcoupling.certificate.records import BlockClaim, FloorRecord
 from blockcoupling.certificate.result import BlockResult
@@ -11,6 +13,7 @@ from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.plots import spin_colour
 from blockcoupling.problem.lattice import Site
 from blockcoupling.problem.numbers import decimal_text
+from blockcoupling.problem.periods import axis_periods, residue
 from blockcoupling.problem.task import Task
 from blockcoupling.problem.views import BLANK, Case, View, whole_view
 from blockcoupling.reports.drawing import Drawing
@@ -18,6 +21,33 @@ from blockcoupling.reports.text import typeset
 
 # From white to dark red: for each of red, green and blue, how far it falls and how late.
 HEAT = ((105, 2.2), (240, 1), (220, 0.75))
+MAX_DRAWN_PHASES = 12
+MAX_WINDOW = 300  # sites
+MAX_SIDE = 24  # cells
+
+
+def phases(result: BlockResult) -> list[Drawing]:
+    """A window on the lattice for each of the first phases, with a colour for each block."""
+    task, schedule = result.problem.task, result.problem.criterion.schedule
+    if not schedule:
+        return []
+    lattice, periods, drawings = task.lattice, schedule.periods, []
+    longest = min(MAX_SIDE, (MAX_WINDOW / lattice.cell_size) ** (1 / lattice.dimension))
+    two_blocks = 2 * np.ptp(task.sites, axis=0)[:-1] + 4
+    sides = np.maximum(axis_periods(periods), two_blocks).clip(1, max(1, int(longest)))
+    window = list(np.ndindex(*sides, lattice.cell_size))
+    for number, phase in enumerate(schedule.phases[:MAX_DRAWN_PHASES], 1):
+        owner = {
+            residue((*np.add(site, (*offset, 0)),), periods): block
+            for block, offset in phase
+            for site in task.blocks[block]
+        }
+        moved = {site: owner[home] for site in window if (home := residue(site, periods)) in owner}
+        others = [site for site in window if site not in moved]
+        drawings.append(Drawing(f"phase {number}", lattice, moved, others, zoom=0.35))
+        for site, block in moved.items():
+            drawings[-1].fill(site, spin_colour(block, len(task.blocks)))
+    return drawings
 
 
 def worst_case(task: Task, claim: BlockClaim) -> Case | None:
@@ -57,7 +87,7 @@ def worst_boundary(result: BlockResult) -> list[Drawing]:
         return []
     rim, view, q = task.geometry.boundary, case.view, task.model.q
     (distances,) = exact_distances(task, [case])
-    titles = "worst boundary", "its influence on each site"
+    titles = "worst boundary", "its influence"
     boundary, influence = drawings = [_block(title, task, view) for title in titles]
     for z in case.shared.keys() & view.others:
         boundary.fill(rim[z], spin_colour(case.spins[z], q), str(case.spins[z]))
@@ -89,6 +119,9 @@ def _block(title: str, task: Task, view: View) -> Drawing:
     whole, rim = whole_view(task, view.position), task.geometry.boundary
     sites, boundary = [task.sites[j] for j in whole.sites], [rim[z] for z in whole.boundary]
     kept = {*(task.sites[j] for j in view.sites), *(rim[z] for z in view.boundary)}
+    if len(task.blocks) > 1:
+        number = [view.position in own for own in task.geometry.block_positions].index(True)
+        title = f"block {number + 1}: {title}"
     return Drawing(title, task.lattice, sites, boundary, faint={*sites, *boundary} - kept)
 
 

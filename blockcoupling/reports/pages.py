@@ -9,7 +9,7 @@ from blockcoupling.certificate.result import BlockResult
 from blockcoupling.errors import InputError
 from blockcoupling.output import PathName, write_atomically
 from blockcoupling.plots import output_suffix
-from blockcoupling.reports.figures import heat_maps, worst_boundary
+from blockcoupling.reports.figures import heat_maps, phases, worst_boundary
 from blockcoupling.reports.rendering import template
 from blockcoupling.reports.reproduction import commands_for
 from blockcoupling.runner import Runner
@@ -28,7 +28,9 @@ class Report:
         drawn = result.hardest if isinstance(result, IntervalResult) else result
         self.figures = {}
         if isinstance(drawn, BlockResult):
-            self.figures = {"worst": worst_boundary(drawn), "bounds": heat_maps(drawn)}
+            self.figures = {
+                draw.__name__: draw(drawn) for draw in (phases, worst_boundary, heat_maps)
+            }
 
     @property
     def latex(self) -> str:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import textwrap
+from collections.abc import Iterable
 
 from blockcoupling.certificate.interval import IntervalResult
 from blockcoupling.certificate.result import BlockResult
@@ -29,12 +30,22 @@ def commands_for(result: BlockResult, stem: str) -> str:
     options["--lattice"] = next((name for name in LATTICES if LATTICES[name] == lattice), None)
     if lattice.name or not options["--lattice"]:
         files["lattice"] = _toml(lattice.name, sites=lattice.cell_size, edges=lattice.edges)
+    blocks = [str(written_block(lattice, block)) for block in task.blocks]
+    schedule = result.problem.criterion.schedule
+    if schedule and schedule.shift is None:
+        named = {f"blocks.b{k}": block for k, block in enumerate(blocks, 1)}
+        phases = [[[f"b{block + 1}", at] for block, at in phase] for phase in schedule.phases]
+        files["schedule"] = _toml("", periods=schedule.periods, phases=phases, **named)
+    else:
+        options["--block"] = blocks[0]
+    if schedule and schedule.shift is not None:
+        options["--periods"] = " ".join(map(_commas, schedule.periods))
+        options["--shift"] = _commas(schedule.shift)
     options |= {
         **{f"--{name}": f"{stem}-{name}.toml" for name in files},
-        "--block": written_block(lattice, task.sites),
         "--boundary": task.boundary,
         "--criterion": result.criterion,
-        "--weights": ",".join(map(str, task.weights)),
+        "--weights": _commas(task.weights),
         "--target": None if effort.target is None else short_text(effort.target),
         "--method": effort.method,
         "-o": f"{stem}.json",
@@ -48,6 +59,10 @@ def commands_for(result: BlockResult, stem: str) -> str:
             lines[-1] += word
     written = [f"cat > {stem}-{name}.toml <<'END'\n{text}\nEND" for name, text in files.items()]
     return "\n".join([*written, *lines])
+
+
+def _commas(numbers: Iterable[object]) -> str:
+    return ",".join(map(str, numbers))
 
 
 def _likely_effort(result: BlockResult) -> Effort:
@@ -73,5 +88,8 @@ def _toml(name: str, **values: object) -> str:
     """Letters that a PDF could not show are escaped, so that the copy in a paper works too."""
     plain = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{ord(c):08X}" for c in name)
     wrapper = textwrap.TextWrapper(LINE_WIDTH, break_long_words=False, break_on_hyphens=False)
-    lines = (wrapper.fill(f"{key} = {json.dumps(value)}") for key, value in values.items())
-    return "\n".join([f'name = "{"".join(plain)}"', *lines])
+    lines = [f'name = "{"".join(plain)}"']
+    for key, value in values.items():
+        line = f"{key} = {json.dumps(value)}"
+        lines.append(line if isinstance(value, str) else wrapper.fill(line))
+    return "\n".join(lines)

@@ -4,7 +4,7 @@ import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -46,7 +46,7 @@ class Chain:
         self.problem, self.region = problem, Region(task, shape)
         self.draws = [Draw(block, coupled) for block in task.parts]
         self.footprints = [Footprint(self.region, block) for block in task.parts]
-        self.phases = self._phases()
+        self.phases = list(self._phases())
         self.places = np.concatenate([places for _, places in self.phases])
         self.choices = len(self.places) or self.region.size // self.region.cell_size
         self.moves_per_step = 1 if self.is_random else self.choices
@@ -55,15 +55,24 @@ class Chain:
             for draw, footprint in zip(self.draws, self.footprints, strict=True)
         ]
 
-    def _phases(self) -> list[tuple[int, Indices]]:
-        task, first = self.problem.task, self.footprints[0]
-        if not self.is_random:
-            phases = first.phases(self.problem.criterion.tiling or _sparsest_cover(task))
-            return [(0, places) for places in phases if len(places)]
-        (anywhere,) = normal_forms(task.lattice.dimension, 1)
-        return [
-            (0, first.places[first.translates(anywhere)] if self.region.is_free else indices([]))
-        ]
+    def _phases(self) -> Iterator[tuple[int, Indices]]:
+        task, criterion, first = self.problem.task, self.problem.criterion, self.footprints[0]
+        if self.is_random:
+            (anywhere,) = normal_forms(task.lattice.dimension, 1)
+            yield (
+                0,
+                first.places[first.translates(anywhere)] if self.region.is_free else indices([]),
+            )
+        elif schedule := criterion.schedule:
+            # The shapes of one phase commute, so they can go one after another.
+            for phase in schedule.phases:
+                for block in sorted({move.block for move in phase}):
+                    own, offsets = self.footprints[block], [at for b, at in phase if b == block]
+                    used = (own.translates(schedule.periods, offset) for offset in offsets)
+                    yield block, own.places[reduce(np.logical_or, used)]
+        else:
+            tiles = first.phases(criterion.tiling or _sparsest_cover(task))
+            yield from ((0, places) for places in tiles if len(places))
 
     def moves(self, steps: int, source: random.Random) -> Iterator[tuple[int, int]]:
         """The block and the place of each move, for callers that make them one by one."""

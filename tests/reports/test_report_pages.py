@@ -44,9 +44,27 @@ RUNS = {
     "bilayer": (bc.ising("6/5"), "1x1", {"lattice": BILAYER}),
     "line": (bc.colourings(7), "3", {"lattice": LINE}),
     "independent": (bc.ising(1), "1x1", {}),
+    "shifted": (
+        bc.colourings(8),
+        "2x2",
+        {"criterion": "scan", "periods": "2,2 0,4", "shift": "0,2"},
+    ),
+    "searched": (bc.ising("6/5"), "1x1", {"criterion": "scan", "lattice": "kagome"}),
+    "shapes": (
+        bc.hard_core("1/4"),
+        None,
+        {"criterion": "scan", "schedule": "shapes.toml", "boundary": "free"},
+    ),
     "range": ("hard-core", "0..1/5", {"block": "1x2"}),
     "refuted range": ("potts", "1..4", {"block": "1x1", "q": 3}),
 }
+SHAPES = """
+periods = "2,0 0,4"
+phases = [
+  [["a", [0, 1]], ["b", [1, 2]]], [["a", [1, 1]], ["b", [0, 2]]], [["a", [0, 3]]], [["b", [1, 3]]],
+]
+blocks = { a = "0,-1 0,0", b = "1x1" }
+"""
 needs_tex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is missing")
 
 
@@ -83,6 +101,7 @@ class Page(HTMLParser):
 def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(bc.__file__).parents[1]))
     monkeypatch.chdir(tmp_path)
+    Path("shapes.toml").write_text(SHAPES)
 
 
 def compiled(latex):
@@ -134,7 +153,9 @@ def test_a_page_stands_alone_and_claims_only_its_verdict(name):
 
 
 @needs_tex
-@pytest.mark.parametrize("name", ["seven", "refuted range", "inconclusive", "named", "cubic"])
+@pytest.mark.parametrize(
+    "name", ["seven", "refuted range", "inconclusive", "named", "cubic", "shapes"]
+)
 def test_latex_compiles(name):
     assert "Overfull \\hbox" not in compiled(report_of(name).latex)
 
@@ -251,6 +272,17 @@ def test_sites_never_hide_each_other(lattice):
             for b in problem.task.lattice.neighbours(a)
         ]
         assert all(math.dist(*path) == pytest.approx(1) for path in paths if path)
+
+
+def test_the_phases_are_stated_and_drawn():
+    made = report_of("shifted")
+    assert (
+        "Phase 1 has the block at [0, 0]. Phase 2 has the block at [0, 2]." in Page(made.html).text
+    )
+    for number, drawing in enumerate(made.figures["phases"]):
+        window = drawing.at.keys()
+        assert drawing.block.keys() == {x for x in window if (x[0] // 2 + x[1] // 2) % 2 == number}
+    assert all("phase 2" in page and "phase 3" not in page for page in (made.svg, made.latex))
 
 
 def test_results_display_in_notebooks():
