@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from blockcoupling.plots import Colour
 from blockcoupling.problem.lattice import Lattice, Site
-from blockcoupling.reports.layout import TITLE_HEIGHT, Point, layout_of
+from blockcoupling.reports.layout import Point, layout_of
 
 WHITE, FAINT, GREY, BLACK = (255, 255, 255), (220, 220, 220), (150, 150, 150), (25, 25, 25)
 HALF_SIDE = 0.35
+TITLE_HEIGHT = 0.4
 
 
 class Shape(NamedTuple):
@@ -37,11 +38,11 @@ class Drawing:
         faint: Collection[Site] = (),
         zoom: float = 1,
     ) -> None:
-        layout = layout_of(lattice, [*block, *others])
+        layout = layout_of(lattice, [*block, *others], TITLE_HEIGHT / zoom)
         self.title, self.block, self.zoom, self.at = title, block, zoom, layout.at
         self.width, self.height = layout.width, layout.height
         self.shown_width, self.shown_height = zoom * layout.width, zoom * layout.height
-        self.labels = [(self.width / 2, TITLE_HEIGHT / 2, title, 0.25 / zoom, BLACK)]
+        self.labels = [(self.width / 2, TITLE_HEIGHT / zoom / 2, title, 0.25 / zoom, BLACK)]
         self.labels += [(x, y, text, 0.28, BLACK) for (x, y), text in layout.captions.items()]
         self._edges, self._marks = list[Shape](), dict[Site, list[Shape]]()
         for site in block:

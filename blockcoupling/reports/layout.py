@@ -11,9 +11,8 @@ from blockcoupling.problem.lattice import Lattice, Site
 
 Point = tuple[float, float]
 
-MARGIN = 0.75
-TITLE_HEIGHT = 0.7
-CAPTION_HEIGHT = 0.3
+MARGIN = 0.6
+CAPTION_HEIGHT = 0.4
 ROW_WIDTH = 10
 # Sites closer than this share of the mean edge would hide each other.
 CROWDED = 0.3
@@ -41,7 +40,8 @@ class Layout:
         return [(z.real, z.imag) for z in points]
 
 
-def layout_of(lattice: Lattice, sites: Sequence[Site]) -> Layout:
+def layout_of(lattice: Lattice, sites: Sequence[Site], padding: float = 0) -> Layout:
+    """`padding` is more room above and at both sides."""
     offsets, basis = _embedding(lattice)
     flat = np.array([(_in_plane(site[:-1]) + offsets[site[-1]]) @ basis for site in sites])
     gaps = np.linalg.norm(flat[:, None] - flat, axis=2)
@@ -51,7 +51,7 @@ def layout_of(lattice: Lattice, sites: Sequence[Site]) -> Layout:
     width, height = np.add(flat.max(axis=0), [MARGIN, MARGIN + caption]).tolist()
     across = min(len(layers), max(2, int(ROW_WIDTH // width)))
     corners = {
-        layer: (k % across * width, k // across * height + caption + TITLE_HEIGHT / 2)
+        layer: (k % across * width + padding, k // across * height + caption + padding)
         for k, layer in enumerate(layers)
     }
     at = {}
@@ -59,12 +59,12 @@ def layout_of(lattice: Lattice, sites: Sequence[Site]) -> Layout:
         left, top = corners[site[2:-1]]
         at[site] = (left + x, top + y)
     captions = {
-        (left + width / 2, top + 0.1): f"layer {', '.join(map(str, layer))}"
+        (left + width / 2, top): f"layer {', '.join(map(str, layer))}"
         for layer, (left, top) in corners.items()
         if caption
     }
-    total_height = math.ceil(len(layers) / across) * height + TITLE_HEIGHT / 2
-    return Layout(at, captions, across * width, total_height)
+    total_height = math.ceil(len(layers) / across) * height + padding
+    return Layout(at, captions, across * width + 2 * padding, total_height)
 
 
 def _in_plane(cell: Sequence[int]) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from blockcoupling.output import PathName, write_atomically
 from blockcoupling.plots import output_suffix, spin_picture
-from blockcoupling.problem.numbers import Number, exact_text
+from blockcoupling.problem.numbers import Number, exact_text, short_text
 from blockcoupling.runner import Runner
 from blockcoupling.sampler.chain import key_of
 from blockcoupling.sampler.region import Spins
@@ -52,8 +52,8 @@ class Sample:
         moves = f" ({self.moves:,} moves)" if self.moves != request.steps else ""
         return paragraph(
             f"Sampled {request.subject}, by {request.steps:,} {request.theorem.step}{moves} with "
-            f"seed {request.seed}. The sample's law is within {self.distance} of the Gibbs "
-            f"distribution in total variation. {request.trust}"
+            f"seed {request.seed}. The sample's law is within {short_text(self.distance)} of the "
+            f"Gibbs distribution in total variation. {request.trust}"
         )
 
     def __repr__(self) -> str:
