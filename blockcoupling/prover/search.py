@@ -25,7 +25,7 @@ from blockcoupling.prover.weights import LARGE_TOPS, Loads, Pool, balanced, whol
 from blockcoupling.runner import Runner
 
 ROUNDS = 10
-REHEARSALS = 3
+TINY = 1e-9
 SCREENING_STEPS = 25
 SCREENING_BATCH = 256
 # Fewer phases win unless they lose this share of the room between the best value and 1.
@@ -90,20 +90,15 @@ class Search:
         self, problem: Problem, effort: Effort, pool: Pool, floors: list[Floor]
     ) -> Problem:
         """A method that is not optimal loses more at some positions, and weights can offset that."""
-        values: dict[Problem, float] = {}
-        for method in methods_for(problem.task, effort)[:1]:
-            while problem not in values and len(values) < REHEARSALS:
-                task, weights = problem.task, _weights(problem.task)
-                if values:
-                    pool.add(task, floors := self._floors(task))
-                worst = sorted(LowerBounds(task, problem.forms, floors).best.items())
-                cases = [carry_case(task, p.floor.case, p.image) for _, (_, p) in worst]
-                if (costs := method.rehearse(task, cases)) is None:
-                    break
-                pool.factors *= np.maximum(costs, 1e-9) / np.maximum(pool.costs(weights), 1e-9)
-                values[problem] = Loads(problem, pool).value(weights)
-                problem = _reweighted(problem, pool)
-        return min(values, key=values.__getitem__, default=problem)
+        task, worst = problem.task, LowerBounds(problem.task, problem.forms, floors).best
+        cases = [carry_case(task, p.floor.case, p.image) for _, (_, p) in sorted(worst.items())]
+        for method in methods_for(task, effort)[:1]:
+            if (costs := method.rehearse(task, cases)) is not None:
+                pool.factors = np.maximum(costs, TINY) / np.maximum(
+                    pool.costs(_weights(task)), TINY
+                )
+                return _reweighted(problem, pool)
+        return problem
 
 
 def _weights(task: Task) -> Floats:

@@ -1,13 +1,14 @@
 """What a proof would cost and what it would give, from running the kernels on a few rows."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from blockcoupling.gibbs.law import Table
 from blockcoupling.methods.column import _kernels
 from blockcoupling.methods.column.couplers import Costs, Influence, Laws
-from blockcoupling.methods.column.layout import Shape, Strip
+from blockcoupling.methods.column.layout import Shape, Strip, columns_of
 from blockcoupling.methods.column.search import Cases
 from blockcoupling.methods.column.shards import Recursion
 from blockcoupling.methods.column.tables import CACHE_BYTES, CACHE_STAGES, Tables
@@ -43,12 +44,25 @@ def estimate(task: Task) -> Cost:
 
 
 def rehearse(task: Task, boundaries: Sequence[Sequence[int]]) -> list[float]:
-    """At each position: the worst bound near its boundary, with that of two columns let free."""
-    recursion, worst = Recursion(task), dict[int, float]()
+    """At each position: the worst bound that a short climb from its boundary finds."""
+    recursion, worst = Recursion(task, is_rough=True), dict[int, float]()
     for z, (root, _) in enumerate(recursion.positions):
         if root not in worst:
-            worst[root] = recursion.roots[root].worst_near(recursion.options(z, boundaries[z]))
+            worst[root] = _climb(recursion, z, tuple(boundaries[z]))
     return [worst[root] * float(max(task.weights)) for root, _ in recursion.positions]
+
+
+def _climb(recursion: Recursion, position: int, boundary: tuple[int, ...]) -> float:
+    """Over the spins around the two columns next to the position's, which matter most."""
+    task, cases = recursion.task, recursion.roots[recursion.positions[position][0]]
+    bound = cache(cases.worst_near)
+    home = {j: c for c, sites in enumerate(columns_of(task) or ()) for j in sites}
+    homes = [home[touched[0]] for touched in task.geometry.touches]
+    near = [z for z, column in enumerate(homes) if abs(column - homes[position]) == 1]
+    for z in near:
+        trials = ((*boundary[:z], spin, *boundary[z + 1 :]) for spin in range(task.model.q))
+        boundary = max(boundary, *trials, key=lambda one: bound(recursion.options(position, one)))
+    return bound(recursion.options(position, boundary))
 
 
 class _Sample:

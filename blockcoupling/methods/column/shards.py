@@ -27,21 +27,21 @@ class Shard:
 class Recursion:
     """`positions` has, for each boundary site, its root's number and that root's order of sites."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, is_rough: bool = False) -> None:
         columns = columns_of(task)
         assert columns is not None
         placed = roots_of(task, columns)
         roots = list(dict.fromkeys(root for root, _ in placed))
         self.task = task
         self.positions = [(roots.index(root), order) for root, order in placed]
-        self.tables = Tables(task, roots[0].strip)
+        self.tables = Tables(task, roots[0].strip, is_rough)
         self.roots = [Cases(self.tables, root) for root in roots]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Threads share the tables, and a worker in another process builds its own."""
         return Recursion, (self.task,)
 
-    def options(self, position: int, boundary: Sequence[int]) -> list[int]:
+    def options(self, position: int, boundary: Sequence[int]) -> tuple[int, ...]:
         """The option of each column in the strip of a position's root. Its own spin is left out."""
         number, order = self.positions[position]
         cases, touches, sites = self.roots[number], self.task.geometry.touches, iter(order)
@@ -55,7 +55,7 @@ class Recursion:
                 if z != position and touches[z][0] in local:
                     bundles.setdefault(tuple(sorted(local[j] for j in touches[z])), []).append(spin)
             options[c] = column.option_of(bundles)
-        return options
+        return tuple(options)
 
     def _case_work(self, cases: Cases) -> int:
         states = cases.column.size

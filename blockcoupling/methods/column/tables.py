@@ -83,10 +83,11 @@ class Tables:
     """A head lists the options of the columns before a strip's last, from the far end inward.
 
     The last column's options are the lanes. Only the least head of each orbit gets a stage.
+    With `is_rough`, lanes always share their plans, which is quicker and a little worse.
     """
 
-    def __init__(self, task: Task, strip: Strip) -> None:
-        self.model = task.model
+    def __init__(self, task: Task, strip: Strip, is_rough: bool) -> None:
+        self.model, self._is_rough = task.model, is_rough
         self.coupler = Influence() if task.by_site else Transport()
         self.group = SpinGroup(self.model, strip.largest_set(self.model.q))
         self._columns: dict[Shape, Column] = {}
@@ -128,7 +129,7 @@ class Tables:
 
     def is_exact(self, strip: Strip, length: int) -> bool:
         """Optimal plans pay in small tables, and in those that many larger ones are built on."""
-        if isinstance(self.coupler, Influence):
+        if self._is_rough or isinstance(self.coupler, Influence):
             return False
         entries, pairs = self.entries(strip, length), self.column(strip.shapes[-1]).size ** 2
         largest = self.entries(strip, len(strip.shapes) - 2)
