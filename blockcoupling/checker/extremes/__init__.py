@@ -1,0 +1,1 @@
+"""The criterion `extremes`. The lemmas are those of docs/extremes.md."""
