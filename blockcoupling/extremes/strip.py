@@ -1,9 +1,6 @@
 """A large box under one boundary, in floating point, and the cylinder that bounds its rows."""
 
-import itertools
 import math
-from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, reduce
@@ -19,6 +16,7 @@ MAX_RATIO = 10**6
 TINY = 2.0**-400  # above all that underflow can lose
 MARGIN = Fraction(1001, 1000)  # above all rounding in sums and products of positive numbers
 ARCS = 4
+MAX_DEGREE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,21 +88,18 @@ def ring_arcs(interaction: object, ring: int) -> list[NDArray[np.int_]]:
     return [_paths(allowed, (ring + arc) // count) for arc in range(count)]
 
 
-def _along_cylinder(strip: Strip, ring: int) -> Iterator[tuple[Array, Array, int]]:
-    """For each column, then the right side: the weights of its assignments, from the left.
-
-    They come as those of all before it, those of its own sites and edges, and a power of 2.
-    """
+def _cylinder(strip: Strip, ring: int) -> tuple[Fraction, Fraction]:
+    """The partition function of the cylinder of `ring` rows, and a bound on its relative error."""
     arcs = ring_arcs(strip.edge, ring)
     axes = np.ix_(*(range(len(arc)) for arc in arcs))
-    own: Array = np.ones(1)
+    own: Array = np.ones(1)  # the weight of a column's sites and of the edges between them
     for index, arc in enumerate(arcs):
         within = strip.activity[arc].prod(1) * strip.edge[arc[:, :-1], arc[:, 1:]].prod(1)
         to_previous = strip.edge[arcs[index - 1][axes[index - 1], -1], arc[axes[index], 0]]
         own = own * (within[axes[index]] * to_previous)
-    own = own.ravel()
     rows = np.split(np.arange(ring), np.cumsum([arc.shape[1] for arc in arcs[:-1]]))
 
+    @cache
     def crossing(column: int, index: int) -> Array:
         """The edges to the left of a column, on one arc."""
         sides = {c: np.take(strip.outside, [(rows[index] + c) % 2]) for c in (-1, strip.columns)}
@@ -112,36 +107,43 @@ def _along_cylinder(strip: Strip, ring: int) -> Iterator[tuple[Array, Array, int
         edges = zip(rows[index], left.T, right.T, strict=True)
         return reduce(np.multiply, (strip.across(r, column)[np.ix_(s, t)] for r, s, t in edges))
 
-    crossings = cache(crossing)
     vector, exponent = np.ones(1), 0
     for column in range(strip.columns + 1):
         shift = math.frexp(vector.max())[1]
-        vector = vector * 2.0**-shift
-        vector *= own if column else 1.0
         exponent += shift
+        if column:
+            vector *= own.ravel()
         for index in range(len(arcs)):
-            matrix = crossings(strip.like(column), index)
+            matrix = crossing(strip.like(column), index) * (1 if index else 2.0**-shift)
             vector = (vector.reshape(len(matrix), -1).T @ matrix).ravel()
-        vector += TINY
-        yield vector, own, exponent
+    roundings = (strip.columns + 1) * (6 * ring + sum(map(len, arcs)))
+    return Fraction(vector[0]) * Fraction(2) ** exponent, MARGIN * Fraction(roundings, 2**53)
 
 
 def row_norm(strip: Strip, ring: int) -> Fraction:
-    """A bound on |M|: a root of the partition function of the cylinder of `ring` rows."""
-    columns = _along_cylinder(strip, ring)
-    if strip.bricks:
-        vector, _, exponent = deque(columns, maxlen=1).pop()
-        square = Fraction(vector[0]) ** 2 * Fraction(4) ** exponent
-    else:  # the two halves are alike, so Cauchy and Schwarz lose little
-        halves = [
-            Fraction((vector * own) @ vector + TINY) * Fraction(4) ** exponent
-            for vector, own, exponent in itertools.islice(
-                columns, (strip.columns - 1) // 2, strip.columns // 2 + 1
-            )
-        ]
-        square = halves[0] * halves[-1]
-    shift = (square.numerator.bit_length() - square.denominator.bit_length()) // (2 * ring)
-    power = MARGIN * square / Fraction(4) ** (ring * shift)
-    root = Fraction(float(power) ** (0.5 / ring) * (1 + 1e-9))
-    assert root ** (2 * ring) >= power
-    return root * Fraction(2) ** shift
+    """A bound on |M|. The cylinders give traces of powers of M M^T, so of squared polynomials."""
+    degree = min(MAX_DEGREE, (ring - 2) // 4)
+    rings = range(ring - 4 * degree, ring + 1, 2)
+    traces, errors = zip(*(_cylinder(strip, rows) for rows in rings), strict=True)
+    error = max(errors)
+    logarithm = math.log2(traces[-1].numerator) - math.log2(traces[-1].denominator)
+    whole, part = divmod(logarithm / ring, 1)
+    unit = Fraction(2**part * 1.000001) * Fraction(2) ** int(whole)
+    moments = np.array([trace / unit**rows for trace, rows in zip(traces, rings, strict=True)])
+    assert moments[-1] * (1 + error) <= 1
+    powers = np.arange(degree + 1)
+    hankel = moments[np.add.outer(powers, powers)]
+    steadied = hankel.astype(float) * (1 + float(error) * len(powers) * np.eye(len(powers)))
+
+    def is_above(norm: Fraction) -> bool:
+        x = norm**2
+        p = np.array(list(map(Fraction, np.linalg.solve(steadied, float(x) ** powers))))
+        taylor = [sum(math.comb(j, i) * p[j] * x**j for j in range(degree + 1)) for i in powers]
+        trace = p @ hankel @ p + error * (abs(p) @ hankel @ abs(p))
+        return bool(min(taylor) >= 0 and norm ** rings[0] * taylor[0] ** 2 > trace)
+
+    low, high = Fraction(0), Fraction(1)
+    for _ in range(20):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_above(middle) else (middle, high)
+    return high * unit
