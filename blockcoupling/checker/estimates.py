@@ -30,6 +30,10 @@ def announce(claim: Claim, run: Run, repeats: int = 1) -> None:
     if run.spot and paces:
         seconds *= min(1, run.spot / sum(pace.shards for pace in paces))
     seconds = repeats * (seconds + sum(map(_floor_seconds, claim.floors)))
+    announce_seconds(seconds, run, ", and longer if many cases are tight")
+
+
+def announce_seconds(seconds: float, run: Run, proviso: str = "") -> None:
     expected = f"{_duration(seconds)} on one core"
     limit(seconds, MAX_SECONDS, f"seconds: this check would take {expected}")
-    run.runner.announce(f"checking should take {expected}, and longer if many cases are tight")
+    run.runner.announce(f"checking should take {expected}{proviso}")

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from blockcoupling.checker.extremes.proof import check_extremes
 from blockcoupling.checker.interval import check_interval
 from blockcoupling.checker.reading import Rejected, forcing, parse_json, read_bytes
 from blockcoupling.checker.result import CheckResult, Run
@@ -19,6 +20,7 @@ from blockcoupling.runner import Runner
 # By a certificate's `method`. Any other certificate is for a single model.
 KINDS: dict[str, Callable[[Any, Run], CheckResult]] = {
     "interval": check_interval,
+    "extremes": check_extremes,
 }
 
 

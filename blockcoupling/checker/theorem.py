@@ -37,6 +37,8 @@ def describe_model(model: Model) -> str:
     activities = "" if len(set(h)) == 1 else f" and activities {listed(h)}"
     if matrix == ((1, 1), (1, 0)):
         return f"the hard-core model with lambda = {exact_text(Fraction(h[1], h[0]))}"
+    if matrix == ((1, 1, 1), (1, 1, 0), (1, 0, 1)) and h[1] == h[2]:
+        return f"the Widom-Rowlinson model with lambda = {exact_text(Fraction(h[1], h[0]))}"
     potts = tuple(tuple(same if s == t else other for t in range(q)) for s in range(q))
     if not other or matrix != potts:
         return f"the spin system with interaction {listed(*matrix)}{activities}"

@@ -10,7 +10,7 @@ import tempfile
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -78,8 +78,9 @@ def close_provers() -> None:
     _idle.clear()
 
 
-def ask(request: dict[str, Any]) -> Iterator[list[int]]:
-    """The prover's rounds, and then its flow for each of the request's cases."""
+@contextmanager
+def answer_to(request: dict[str, Any]) -> Iterator[IO[bytes]]:
+    """The prover's answer, to be read to its end. `ValueError` means that it is malformed."""
     try:
         prover = _idle.pop()
     except IndexError:
@@ -89,6 +90,20 @@ def ask(request: dict[str, Any]) -> Iterator[list[int]]:
     try:
         requests.write(json.dumps(request).encode() + b"\n")
         requests.flush()
+        yield answers
+    except InputError:
+        raise
+    except (ValueError, BrokenPipeError) as error:
+        prover.errors.seek(0)
+        said = [str(error), *prover.errors.read().decode(errors="replace").strip().splitlines()]
+        # That says nothing about the claim, so it must not be remembered as a rejection.
+        raise RunError(f"the prover gave no witnesses: {said[-1][:300]!a}") from None
+    _idle.append(prover)
+
+
+def ask(request: dict[str, Any]) -> Iterator[list[int]]:
+    """The prover's rounds, and then its flow for each of the request's cases."""
+    with answer_to(request) as answers:
         name, count, rounds = _read_head(answers)
         if (*name, count) != (request["family"], *request["pair"], len(request["cases"])):
             raise ValueError("it answered another request")
@@ -99,11 +114,3 @@ def ask(request: dict[str, Any]) -> Iterator[list[int]]:
             if record[: len(spins)] != list(spins) or not line.endswith(b"\n"):
                 raise ValueError("it answered another case")
             yield record[len(spins) :]
-    except InputError:
-        raise
-    except (ValueError, BrokenPipeError) as error:
-        prover.errors.seek(0)
-        said = [str(error), *prover.errors.read().decode(errors="replace").strip().splitlines()]
-        # That says nothing about the claim, so it must not be remembered as a rejection.
-        raise RunError(f"the prover gave no witnesses: {said[-1][:300]!a}") from None
-    _idle.append(prover)

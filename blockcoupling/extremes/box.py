@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from blockcoupling.extremes.orders import Matrix
+from blockcoupling.problem.orders import Matrix
 from blockcoupling.problem.lattice import LATTICES, Lattice, Site
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from blockcoupling.extremes.box import Box, Factors, Knot, Sums
-from blockcoupling.extremes.orders import Orders
+from blockcoupling.problem.orders import Orders
 from blockcoupling.problem.lattice import Site
 
 MAX_SITES = 4096

@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from blockcoupling.errors import RunError
+from blockcoupling.errors import InputError, RunError
 from blockcoupling.extremes.box import Box, Factors, Knot, Sums
-from blockcoupling.extremes.orders import Orders
-from blockcoupling.extremes.strip import MARGIN, TINY, Array, Strip, row_norm, strip_of
+from blockcoupling.problem.orders import Orders
+from blockcoupling.extremes.strip import MARGIN, Array, Strip, path_count, ring_fits, row_norm, strip_of
 
 # For each spin, how many indices of a bond carry it. The two ends have one index, and no spin.
 Bond = tuple[int, ...]
 END: Bond = ()
 MAX_BOND = 384  # of a row times M
-PLAIN_BOND = 32
-PLAIN_ERROR = 2.0**-34
-MAX_DEFECT = 2.0**-30
+TINY = 2.0**-400  # above all that underflow can lose
+PLAIN_ERROR = Fraction(1, 2**34)
+MAX_DRIFT = 2.0**-20
 LEAST_TOLERANCE = 3e-13  # below this, rounding costs more than truncation
 
 
@@ -173,7 +173,7 @@ class _Product:
             matrices.append(basis)
             bonds.append(kept)
         distance = math.sqrt(squares) + rounding
-        if not (drift <= MAX_DEFECT * len(matrices) and math.isfinite(distance)):
+        if not (drift <= MAX_DRIFT and math.isfinite(distance)):
             raise RunError("the linear algebra library gave no isometry")
         shift = math.frexp(_norm(matrices[-1]))[1]
         matrices[-1] = np.ldexp(matrices[-1], -shift)
@@ -183,12 +183,12 @@ class _Product:
 
 def plain_rows(strip: Strip) -> int:
     """The first rows are not compressed. Their terms are positive, so rounding stays relative."""
-    q = len(strip.activity)
-    return min(strip.rows // 2, max(k for k in range(6) if q**k <= PLAIN_BOND))
+    most = max(32, strip.rows // 3)
+    return min(strip.rows // 2, max(k for k in range(11) if path_count(strip.edge, k + 1) <= most))
 
 
 def compressed_rows(
-    strip: Strip, norm: Fraction, accuracy: float, bond: int = MAX_BOND
+    strip: Strip, norm: Fraction, accuracy: float
 ) -> Iterator[Row]:
     """The rows after the plain ones, down to the middle, given `norm >= |M|`.
 
@@ -199,10 +199,10 @@ def compressed_rows(
     bonds = [END, *(tuple(int(s == spin) for s in range(q)) for spin in above), END]
     state = State([np.ones((1, 1))] * (strip.columns + 1), bonds, 0)
     state = state if middle % 2 else state.mirrored()
-    error, length = Fraction(0), 0.0
+    error, length, plain = Fraction(0), 0.0, plain_rows(strip)
     for number in range(middle + 1):
         before, state = state.exponent, transfer.apply(state.mirrored(), number)
-        if number < plain_rows(strip):
+        if number < plain:
             continue
         product = _Product(state)
         growth = norm / Fraction(2) ** (product.exponent - before)
@@ -210,7 +210,7 @@ def compressed_rows(
         excess = max(1.0, float(growth) * length / product.norm) if length else math.inf
         share = 0.3 * accuracy / (middle + 1) / math.sqrt(q * strip.columns)
         tolerance = max(LEAST_TOLERANCE, share * excess ** (number - middle))
-        row = product.compressed(tolerance, min(bond, MAX_BOND // q**2))
+        row = product.compressed(tolerance, MAX_BOND // q**2)
         state, length = row.state, _norm(row.state.matrices[-1])
         error = error * norm / Fraction(2) ** (state.exponent - before) + row.error
         yield Row(state, error, row.drift)
@@ -226,9 +226,9 @@ def _middle_sums(strip: Strip, row: Row, column: int, order: tuple[int, ...]) ->
     total = sum(weights)
     square = sum(Fraction(entry) ** 2 for entry in state.matrices[-1].flat)
     error = row.error / Fraction(math.sqrt(square))
-    # Truncation, the slack in the Gram matrices, the isometries' defects, and the plain rows.
-    slack = 1 - square / total + 8 * Fraction(row.drift) + Fraction(PLAIN_ERROR)
-    accuracy = MARGIN * (2 * error + error**2 + 4 * Fraction(PLAIN_ERROR) * error + slack)
+    # What the Gram matrices add, and what the isometries' defects can hide.
+    slack = 1 - square / total + 8 * Fraction(row.drift)
+    accuracy = MARGIN * ((1 + PLAIN_ERROR) * (1 + error) ** 2 - 1 + slack)
     return Sums(weights, min(accuracy, Fraction(1)), 2 * state.exponent + strip.exponent)
 
 
@@ -236,13 +236,15 @@ def rows_knot(
     box: Box, factors: Factors, orders: Orders, accuracy: float, *, estimate: bool = False
 ) -> Knot:
     """The sums, with the accuracy that was proved. An `estimate` is quicker, and proves nothing."""
-    middle, centre = box.sides[0] // 2, (box.columns - 1) // 2
+    ring, middle, centre = box.ring, box.sides[0] // 2, (box.columns - 1) // 2
+    assert ring
+    if not ring_fits(factors, ring):
+        raise InputError("the weights along this range are too far apart for one large box")
 
     def under_top(spins: tuple[int, ...], columns: list[int]) -> list[Sums]:
         by_parity = [spins, spins[::-1] if orders.alternate else spins]
         strip = strip_of(box, factors, (by_parity[0][-1], by_parity[1][-1]))
-        assert box.ring
-        norm = Fraction(0) if estimate else row_norm(strip, box.ring)
+        norm = Fraction(0) if estimate else row_norm(strip, ring)
         for row in compressed_rows(strip, norm, accuracy):
             last = row
         return [_middle_sums(strip, last, c, by_parity[(middle + c) % 2]) for c in columns]

@@ -13,10 +13,10 @@ from blockcoupling.extremes.box import Box, Factors
 
 Array = NDArray[np.float64]
 MAX_RATIO = 10**6
-TINY = 2.0**-400  # above all that underflow can lose
 MARGIN = Fraction(1001, 1000)  # above all rounding in sums and products of positive numbers
 ARCS = 4
-MAX_DEGREE = 4
+MAX_DEGREE = 5
+MAX_SIDE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Strip:
 def _scaled(numbers: object) -> tuple[Array, int]:
     floats = np.array(numbers, dtype=float)
     if floats.max() > MAX_RATIO * floats[floats > 0].min():
-        raise InputError(f"for a large box, weights may differ by a factor of {MAX_RATIO} at most")
+        raise InputError(f"for a large box, the limit on the ratio of two weights is {MAX_RATIO:,}")
     exponent = math.frexp(floats.max())[1]
     return np.ldexp(floats, -exponent), exponent
 
@@ -66,31 +66,47 @@ def _scaled(numbers: object) -> tuple[Array, int]:
 def strip_of(box: Box, factors: Factors, outside: tuple[int, int]) -> Strip:
     edge, per_edge = _scaled(factors.interaction)
     activity, per_site = _scaled(factors.activity)
-    absent = np.full_like(edge, 2.0**-per_edge)
     rows, columns = box.sides[0], box.columns
-    exponent = per_edge * (2 * box.size + rows + columns) + per_site * box.size
-    return Strip(edge, absent, activity, outside, rows, columns, box.bricks, exponent)
+    # Each absent edge weighs 1/2 here. An even row has one more of them than an odd row.
+    absent = rows * columns // 2 + (rows + 1) // 2 if box.bricks else 0
+    edges = 2 * box.size + rows + columns - absent
+    exponent = per_edge * edges + absent + per_site * box.size
+    return Strip(edge, np.full_like(edge, 0.5), activity, outside, rows, columns, box.bricks, exponent)
 
 
-@cache
-def _paths(allowed: tuple[tuple[bool, ...], ...], length: int) -> NDArray[np.int_]:
-    """The assignments of a path that have positive weight."""
-    paths = [[spin] for spin in range(len(allowed))]
+def ring_fits(factors: Factors, ring: int, spare: int = 0) -> bool:
+    """Whether nothing on the cylinder can underflow, with `spare` bits a site to spare."""
+    scaled = (_scaled(numbers)[0] for numbers in (factors.interaction, factors.activity))
+    edge, site = (min(0.5, weights[weights > 0].min()) for weights in scaled)
+    return bool(ring * (spare - math.log2(edge**5 * site**2)) < 960)
+
+
+def path_count(interaction: object, length: int) -> int:
+    """How many assignments of a path have positive weight."""
+    allowed = (np.array(interaction) > 0).astype(int)
+    return int(np.linalg.matrix_power(allowed, length - 1).sum())
+
+
+def _paths(edge: Array, length: int) -> NDArray[np.int_]:
+    paths = [[spin] for spin in range(len(edge))]
     for _ in range(length - 1):
-        paths = [[*path, t] for path in paths for t, fits in enumerate(allowed[path[-1]]) if fits]
+        paths = [[*path, spin] for path in paths for spin in np.flatnonzero(edge[path[-1]])]
     return np.array(paths)
 
 
-def ring_arcs(interaction: object, ring: int) -> list[NDArray[np.int_]]:
-    """A vector on a ring has an axis for each of its arcs, indexed by these assignments."""
-    allowed = tuple(map(tuple, np.array(interaction) > 0))
+def _arc_lengths(ring: int) -> list[int]:
+    """A vector on a ring has an axis for each arc, indexed by its assignments of positive weight."""
     count = min(ARCS, ring)
-    return [_paths(allowed, (ring + arc) // count) for arc in range(count)]
+    return [(ring + arc) // count for arc in range(count)]
+
+
+def ring_entries(interaction: object, ring: int) -> int:
+    return math.prod(path_count(interaction, length) for length in _arc_lengths(ring))
 
 
 def _cylinder(strip: Strip, ring: int) -> tuple[Fraction, Fraction]:
     """The partition function of the cylinder of `ring` rows, and a bound on its relative error."""
-    arcs = ring_arcs(strip.edge, ring)
+    arcs = [_paths(strip.edge, length) for length in _arc_lengths(ring)]
     axes = np.ix_(*(range(len(arc)) for arc in arcs))
     own: Array = np.ones(1)  # the weight of a column's sites and of the edges between them
     for index, arc in enumerate(arcs):

@@ -34,10 +34,15 @@ def main() -> None:
             signal.signal(getattr(signal, name), signal.SIG_DFL)
     stated = None
     for request in map(json.loads, sys.stdin):
-        if request["problem"] != stated:
-            stated = request["problem"]
-            task = read_problem(stated).task
-        sys.stdout.writelines(answer(task, request))
+        if "strip" in request:
+            from blockcoupling.extremes.serve import send_states  # loads SciPy
+
+            send_states(request, sys.stdout.buffer)
+        else:
+            if request["problem"] != stated:
+                stated = request["problem"]
+                task = read_problem(stated).task
+            sys.stdout.writelines(answer(task, request))
         sys.stdout.flush()
 
 

@@ -10,14 +10,13 @@ from typing import IO
 import numpy as np
 
 from blockcoupling.checker.extremes.gaps import Sums
-from blockcoupling.checker.extremes.strip import MARGIN, Array, Spins, Strip, norm_bound
+from blockcoupling.checker.extremes.strip import MARGIN, Array, Spins, Strip, norm_bound, path_count
 from blockcoupling.checker.reading import exact_text, require
 from blockcoupling.checker.witnesses import answer_to
 
 TINY = 2.0**-400
 MAX_DEFECT = 2.0**-30
 MAX_BOND = 384
-PLAIN_BOND = 32
 PLAIN_ERROR = Fraction(1, 2**34)
 END = np.zeros(1, dtype=int)  # the bond beyond either side: one index, which counts as spin 0
 
@@ -135,13 +134,15 @@ def _follow(product: State, stream: IO[bytes], q: int) -> tuple[State, Fraction,
 
 
 def _middle_row(
-    strip: Strip, norm: Fraction, plain: int, stream: IO[bytes]
+    strip: Strip, norm: Fraction, stream: IO[bytes]
 ) -> tuple[State, Fraction, float]:
     """Every second row is held mirrored, so that its isometries come first. The last is not."""
     factor: Callable[[int, int], Array] = cache(lambda row, column: _factor(strip, row, column))
     like = [2 - c % 2 if 0 < c < strip.columns else c for c in range(strip.columns + 1)]
     above = [np.array([strip.outside[(c - 1) % 2]]) for c in range(strip.columns)]
     middle, error, drift = strip.rows // 2, Fraction(0), 0.0
+    most = max(32, strip.rows // 3)
+    plain = min(middle, max(k for k in range(11) if path_count(strip.edge, k + 1) <= most))
     state = State([np.ones((1, 1))] * len(like), [END, *above, END], 0)
     for row in range(middle + 1):
         factors = [factor(2 - row % 2 if row else 0, column) for column in like]
@@ -160,15 +161,13 @@ def _middle_row(
 def row_sums(strip: Strip, ring: int, accuracy: Fraction, sites: dict[int, Spins]) -> list[Sums]:
     """Lemma 5, for the sites of the middle row in these columns, given each one's ranks."""
     q, norm = len(strip.edge), norm_bound(strip, ring)
-    plain = min(strip.rows // 2, max(k for k in range(6) if q**k <= PLAIN_BOND))
     request = {
         "strip": {name: np.array(value).tolist() for name, value in asdict(strip).items()},
         "norm": exact_text(norm),
         "accuracy": exact_text(accuracy),
-        "plain": plain,
     }
     with answer_to(request) as stream, np.errstate(all="ignore"):
-        state, error, drift = _middle_row(strip, norm, plain, stream)
+        state, error, drift = _middle_row(strip, norm, stream)
     square = sum(Fraction(entry) ** 2 for entry in state.matrices[-1].flat)
     relative, found = error / Fraction(sqrt(square)), []
     for column, ranks in sites.items():

@@ -1,10 +1,10 @@
-"""A large box under its top boundary, and the cylinder that bounds |M| (Lemma 2)."""
+"""A large box under its top boundary, and the cylinder that bounds |M|."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
-from math import frexp, prod
+from math import comb, frexp, log2, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,8 @@ from blockcoupling.checker.reading import hard_limit, require
 Array = NDArray[np.float64]
 Spins = NDArray[np.int_]
 MARGIN = Fraction(1001, 1000)  # covers the rounding in all sums and products of positive numbers
-UNDERFLOW = 2.0**-800
+LEAST_PRODUCT = Fraction(1, 2**960)
+MAX_DEGREE = 5
 MAX_RATIO = 2**20
 MAX_RING_ENTRIES = 2**26
 
@@ -67,16 +68,21 @@ def _arcs(ring: int) -> list[range]:
     return [range(a, b) for a, b in pairwise(ring * i // count for i in range(count + 1))]
 
 
+def path_count(interaction: object, length: int) -> int:
+    """The number of assignments of a path that have positive weight."""
+    allowed = (np.array(interaction) > 0).astype(int).astype(object)
+    return int(np.linalg.matrix_power(allowed, length - 1).sum())
+
+
 def ring_entries(weights: Weights, ring: int) -> int:
-    """The length of a vector on the ring: each arc has its assignments of positive weight."""
-    allowed = (np.array(weights.interaction) > 0).astype(int).astype(object)
-    entries = prod(np.linalg.matrix_power(allowed, len(arc) - 1).sum() for arc in _arcs(ring))
+    """The length of a vector on the ring, which has an axis for each arc."""
+    entries = prod(path_count(weights.interaction, len(arc)) for arc in _arcs(ring))
     hard_limit(entries, MAX_RING_ENTRIES, "assignments of a ring")
-    return int(entries)
+    return entries
 
 
-def _cylinder_squared(strip: Strip, ring: int) -> Fraction:
-    """At least the square of the cylinder's partition function, but for `MARGIN`."""
+def _cylinder(strip: Strip, ring: int) -> tuple[Fraction, Fraction]:
+    """Lemma 1. The cylinder's partition function, and a bound on its relative error."""
     arcs, paths = _arcs(ring), []
     for arc in arcs:
         path: Spins = np.arange(len(strip.edge))[:, None]
@@ -103,27 +109,44 @@ def _cylinder_squared(strip: Strip, ring: int) -> Fraction:
             matrix *= strip.left_of(row, column)[np.ix_(before[:, k], after[:, k])]
         return matrix
 
-    vector, unit, halves = np.ones(1), Fraction(1), []
-    last = strip.columns if strip.bricks else strip.columns // 2
-    for column in range(last + 1):
+    vector, unit = np.ones(1), Fraction(1)
+    for column in range(strip.columns + 1):
         shift = frexp(vector.max())[1]
-        vector, unit = vector * 2.0**-shift, unit * Fraction(2) ** shift
+        unit *= Fraction(2) ** shift
         if column:
             vector *= own.ravel()
         for i in range(len(arcs)):  # each product moves one arc's axis from first to last
             matrix = crossing(2 - column % 2 if 0 < column < strip.columns else column, i)
-            vector = (vector.reshape(len(matrix), -1).T @ matrix).ravel()
-        vector += UNDERFLOW
-        if not strip.bricks and column >= (strip.columns - 1) // 2:
-            halves.append(Fraction((vector * own.ravel()) @ vector + UNDERFLOW) * unit**2)
-    return (Fraction(vector[0]) * unit) ** 2 if strip.bricks else halves[0] * halves[-1]
+            vector = (vector.reshape(len(matrix), -1).T @ (matrix * 2.0**-shift)).ravel()
+            shift = 0
+    roundings = (strip.columns + 1) * (6 * ring + sum(map(len, paths)))
+    return Fraction(vector[0]) * unit, MARGIN * Fraction(roundings, 2**53)
 
 
 def norm_bound(strip: Strip, ring: int) -> Fraction:
-    power = MARGIN * _cylinder_squared(strip, ring)
-    scale = Fraction(2) ** (
-        (power.numerator.bit_length() - power.denominator.bit_length()) // (2 * ring)
-    )
-    root = scale * Fraction(1.000000001 * float(power / scale ** (2 * ring)) ** (1 / (2 * ring)))
-    require(root ** (2 * ring) >= power, "a root came out too small")
-    return root
+    """Lemma 2. Floating point proposes each polynomial; the test of it is exact."""
+    edge, site = (min(Fraction(w[w > 0].min()), Fraction(1, 2)) for w in (strip.edge, strip.activity))
+    require((edge**5 * site**2) ** ring >= LEAST_PRODUCT, "the weights could underflow on this ring")
+    degree = min(MAX_DEGREE, (ring - 2) // 4)
+    rings = range(ring - 4 * degree, ring + 1, 2)
+    traces, errors = zip(*(_cylinder(strip, rows) for rows in rings), strict=True)
+    error, bits = max(errors), log2(traces[-1].numerator) - log2(traces[-1].denominator)
+    unit = Fraction(2) ** int(bits // ring) * Fraction(1.000001 * 2 ** (bits % ring / ring))
+    moments = [trace / unit**rows for trace, rows in zip(traces, rings, strict=True)]
+    require(moments[-1] * (1 + error) <= 1, "a root came out too small")
+    powers = range(degree + 1)
+    hankel = np.array([[float(moments[i + j]) for j in powers] for i in powers])
+    hankel += float(error) * len(powers) * np.diag(hankel.diagonal())
+
+    def exceeds_norm(y: Fraction) -> bool:
+        p = list(map(Fraction, np.linalg.solve(hankel, [float(y) ** (2 * i) for i in powers])))
+        terms = [p[i] * p[j] * moments[i + j] for i in powers for j in powers]
+        taylor = [sum(comb(j, i) * p[j] * y ** (2 * j) for j in powers) for i in powers]
+        trace = sum(terms) + error * sum(map(abs, terms))
+        return min(taylor) >= 0 and y ** rings[0] * taylor[0] ** 2 > trace
+
+    bound = Fraction(1)
+    for bit in range(1, 21):
+        if exceeds_norm(smaller := bound - Fraction(1, 2**bit)):
+            bound = smaller
+    return bound * unit
