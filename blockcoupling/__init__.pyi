@@ -2,6 +2,7 @@ from .api import influence as influence
 from .api import plan as plan
 from .api import state_problem as state_problem
 from .api import verify as verify
+from .certificate.extremes import ExtremesResult as ExtremesResult
 from .certificate.interval import IntervalResult as IntervalResult
 from .certificate.reading import read_certificate as read_certificate
 from .certificate.result import Result as Result
@@ -26,6 +27,7 @@ from .problem.model import hard_core as hard_core
 from .problem.model import ising as ising
 from .problem.model import potts as potts
 from .problem.model import spin_model as spin_model
+from .problem.model import widom_rowlinson as widom_rowlinson
 from .reports.pages import report as report
 from .runner import Runner as Runner
 from .runner import cached_runs as cached_runs

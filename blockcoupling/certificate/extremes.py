@@ -70,7 +70,10 @@ class ExtremesResult(Result):
     def task(self) -> Task:
         """The model, at the upper end of any range, and the lattice. Its block is one site."""
         stated = self.record.problem
-        model, lattice = records.read_model(stated["model"]), records.read_lattice(stated["lattice"])
+        model, lattice = (
+            records.read_model(stated["model"]),
+            records.read_lattice(stated["lattice"]),
+        )
         return Task(model, lattice, (((0,) * (lattice.dimension + 1),),), (Fraction(1),))
 
     @cached_property

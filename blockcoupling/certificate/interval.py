@@ -19,15 +19,16 @@ from blockcoupling.certificate.result import BlockResult
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.forms import Bounds
-from blockcoupling.problem.model import Model, hard_core, potts
+from blockcoupling.problem.model import Model, hard_core, potts, widom_rowlinson
 from blockcoupling.problem.numbers import Number, decimal_text, rational, short_text
 
 MAX_SHOWN_KNOTS = 9
+GASES = {"hard-core": hard_core, "widom-rowlinson": widom_rowlinson}
 
 
 @dataclass(frozen=True)
 class LambdaRange:
-    """The models of one family, `potts` or `hard-core`, with `low <= lambda <= high`."""
+    """The models of one family, `potts` or a lattice gas, with `low <= lambda <= high`."""
 
     family: str
     low: Fraction
@@ -36,8 +37,10 @@ class LambdaRange:
     field: Fraction = Fraction(1)
 
     def __post_init__(self) -> None:
-        if self.family not in ("potts", "hard-core"):
-            raise InputError("a range of lambda needs the model potts, ising or hard-core")
+        if self.family not in ("potts", *GASES):
+            raise InputError(
+                f"a range of lambda needs the model potts, ising, {' or '.join(GASES)}"
+            )
         if self.low < 0:
             raise InputError(f"lambda must not be negative, but the range starts at {self.low}")
         if self.low >= self.high:
@@ -45,14 +48,17 @@ class LambdaRange:
             raise InputError(f"a range of lambda must go from less to more, unlike {ends}")
 
     def model(self, lam: Fraction) -> Model:
-        return hard_core(lam) if self.family == "hard-core" else potts(self.q, lam, self.field)
+        return GASES[self.family](lam) if self.family in GASES else potts(self.q, lam, self.field)
 
     @property
     def description(self) -> str:
         kind = "Ising" if self.q == 2 else f"{self.q}-state Potts"
+        kind = {"hard-core": "hard-core", "widom-rowlinson": "Widom-Rowlinson"}.get(
+            self.family, kind
+        )
         field = "" if self.field == 1 else f"field {self.field} and "
         return (
-            f"the {kind if self.family == 'potts' else 'hard-core'} model with {field}"
+            f"the {kind} model with {field}"
             f"any lambda from {short_text(self.low)} to {short_text(self.high)}"
         )
 
@@ -61,6 +67,14 @@ class RangeRecord(Record, frozen=True):
     family: str
     low: Fraction = msgspec.field(name="from")
     high: Fraction = msgspec.field(name="to")
+
+    def around(self, model: Model) -> LambdaRange:
+        """The range that ends at this model."""
+        activity = model.activity[1] if self.family == "potts" else Fraction(1)
+        span = LambdaRange(self.family, self.low, self.high, model.q, activity)
+        if span.model(span.high) != model:
+            raise InputError("its model is not the one at the upper end of its range")
+        return span
 
 
 class Knot(Record, frozen=True):
@@ -98,12 +112,7 @@ class IntervalResult(BlockResult):
 
     @cached_property
     def span(self) -> LambdaRange:
-        stated, model = self.record.range, self.problem.task.model
-        activity = model.activity[1] if stated.family == "potts" else Fraction(1)
-        span = LambdaRange(stated.family, stated.low, stated.high, model.q, activity)
-        if span.model(span.high) != model:
-            raise InputError("its model is not the one at the upper end of its range")
-        return span
+        return self.record.range.around(self.problem.task.model)
 
     @property
     def hardest_lambda(self) -> Fraction:

@@ -4,6 +4,7 @@ import json
 import os
 
 from blockcoupling.certificate import records
+from blockcoupling.certificate.extremes import EXTREMES, ExtremesResult
 from blockcoupling.certificate.interval import IntervalResult
 from blockcoupling.certificate.result import BlockResult, Result
 from blockcoupling.errors import InputError
@@ -11,7 +12,7 @@ from blockcoupling.output import PathName
 
 MAX_BYTES = 1 << 28
 # By `method`. Any other is a way of coupling the cases of a block.
-KINDS: dict[str, type[Result]] = {"interval": IntervalResult}
+KINDS: dict[str, type[Result]] = {"interval": IntervalResult, EXTREMES: ExtremesResult}
 
 
 def read_certificate(path: PathName) -> Result:

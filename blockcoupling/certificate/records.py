@@ -21,7 +21,7 @@ LINE_WIDTH = 100
 Indices = tuple[int, ...]
 # One position's bounds: a list where they are by site, otherwise the single number.
 Written = str | tuple[str, ...]
-R = TypeVar("R", bound="Record")
+R = TypeVar("R")
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -126,15 +126,22 @@ def problem_json(problem: Problem) -> dict[str, Any]:
     }
 
 
+def read_model(data: dict[str, Any]) -> Model:
+    return spin_model(data["interaction"], data["activity"], str(data["name"]))
+
+
+def read_lattice(data: dict[str, Any]) -> Lattice:
+    return periodic_graph(data["cell_size"], data["edges"], str(data["name"]))
+
+
 def read_problem(data: dict[str, Any]) -> Problem:
-    kind, model, graph = criterion_named(data["criterion"]), data["model"], data["lattice"]
-    lattice = periodic_graph(graph["cell_size"], graph["edges"], str(graph["name"]))
+    kind, lattice = criterion_named(data["criterion"]), read_lattice(data["lattice"])
     blocks, sites = [], data["sites"]
     for size in data.get("blocks", [len(sites)]):
         blocks.append(block_of(sites[:size]).on(lattice))
         sites = sites[size:]
     task = Task(
-        spin_model(model["interaction"], model["activity"], str(model["name"])),
+        read_model(data["model"]),
         lattice,
         tuple(blocks),
         tuple(rational(weight, "a weight") for weight in data["weights"]),

@@ -110,6 +110,7 @@ class Chooser:
         estimate: Callable[[Box, Sequence[Fraction | None]], list[Knot]],
     ) -> None:
         self.question, self.estimate = question, estimate
+        self.largest_tried = MAX_SIDE  # a plan extrapolates from small boxes
         self.gave_up_at: Box | None = None
         self.least_box = cache(self._least_box)
 
@@ -128,7 +129,8 @@ class Chooser:
             needed = self._needed(tried, aim)
             if needed is None and side >= SAMPLE_SIDE:
                 break
-            if needed and side > 2 * SAMPLE_SIDE and needed <= 1.25 * side:
+            is_near = needed and side > 2 * SAMPLE_SIDE and needed <= 1.25 * side
+            if needed and (is_near or 2 * side > self.largest_tried + SAMPLE_SIDE):
                 return question.round_box(needed) or box
             side = min(needed or MAX_SIDE, 2 * side + 1)
         if not tried:
@@ -172,5 +174,7 @@ class Chooser:
         share = float(self.question.goal) / self.question.scale(box)
         step = (share / 2) ** (1 / 8) / math.sqrt(max(variance, 1.0))
         count = min(1000, math.ceil((high - low) / middle / step))
-        lams = (low + (high - low) * Fraction(k, count) for k in range(-OVERHANG, count + OVERHANG + 1))
+        lams = (
+            low + (high - low) * Fraction(k, count) for k in range(-OVERHANG, count + OVERHANG + 1)
+        )
         return [lam for lam in lams if low / 2 <= lam <= 2 * high]

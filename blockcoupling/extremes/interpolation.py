@@ -35,7 +35,10 @@ def _tilts(lams: Sequence[Fraction], sums: Sequence[Sums], piece: int) -> list[F
         for lam, entry in zip(lams, sums, strict=True):
             log = (entry.exponent - sums[piece].exponent) * decimal.Decimal(2).ln()
             if power:
-                log += power * (decimal.Decimal((start / lam).numerator) / (start / lam).denominator).ln()
+                log += (
+                    power
+                    * (decimal.Decimal((start / lam).numerator) / (start / lam).denominator).ln()
+                )
             if abs(log) > MAX_TILT or entry.accuracy >= 1:
                 return None
             tilts.append(Fraction(float(log.exp())))

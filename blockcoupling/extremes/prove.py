@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-import msgspec
-
 from blockcoupling.certificate import records
 from blockcoupling.certificate.extremes import EXTREMES, BoxRecord, ExtremesClaim, ExtremesResult
 from blockcoupling.certificate.interval import LambdaRange, RangeRecord
@@ -24,7 +22,6 @@ from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import verdict_of
 from blockcoupling.problem.lattice import Lattice
 from blockcoupling.problem.model import Model, require_model
-from blockcoupling.problem.numbers import from_exact_text
 from blockcoupling.problem.orders import Orders, find_orders
 from blockcoupling.runner import Job, Runner
 
@@ -107,13 +104,12 @@ class Prover:
     def _run(
         self, box: Box, lams: Sequence[Fraction | None], accuracy: Fraction, is_estimate: bool
     ) -> list[Knot]:
-        work = Work(box, self.question.orders, accuracy, is_estimate, [*map(self.question.factors, lams)])
+        work = Work(
+            box, self.question.orders, accuracy, is_estimate, [*map(self.question.factors, lams)]
+        )
         label = f"{'trying' if is_estimate else 'summing'} the {box} box"
         job = Job(label, [EXTREMES, REVISION, records.to_json(work)], work, len(lams), len(lams))
-        return [
-            msgspec.convert(result, Knot, dec_hook=lambda _, text: from_exact_text(text))
-            for result in self.runner.results(job)
-        ]
+        return [records.from_json(result, Knot) for result in self.runner.results(job)]
 
     def _estimate(self, box: Box, lams: Sequence[Fraction | None]) -> list[Knot]:
         return self._run(box, lams, ESTIMATE_ACCURACY * min(1, self.question.goal), True)
@@ -147,7 +143,9 @@ class Prover:
             lower, upper = self._bracket(box, knots)
             # Interpolation multiplies the errors at the knots.
             needed = upper + 4 * (upper - lower) if stretch.ends else upper
-            can_improve = all(top.accuracy == accuracy > FINEST_ACCURACY for ((top, _), *_) in knots)
+            can_improve = all(
+                top.accuracy == accuracy > FINEST_ACCURACY for ((top, _), *_) in knots
+            )
             if not (can_improve and lower < goal <= needed):
                 return accuracy, knots
             accuracy = max(FINEST_ACCURACY, accuracy / 20)
@@ -177,7 +175,11 @@ class Prover:
         knots = dict(zip(stretch.ends, ends, strict=False))
         if stretch.ends:
             is_open = upper < goal
-            upper = self._cover(stretch, accuracy, knots) if is_open else Fraction(self.question.scale(box))
+            upper = (
+                self._cover(stretch, accuracy, knots)
+                if is_open
+                else Fraction(self.question.scale(box))
+            )
             low, high = stretch.ends
             lower, _ = self._bracket(box, [knots[lam] for lam in knots if low <= lam <= high])
         if box.ring or stretch.ends:
@@ -218,7 +220,9 @@ class Prover:
             claim = self.claim([self._record(stretch) for stretch in self.stretches()])
         notes = []
         if (last := self.chooser.gave_up_at) and claim.upper and claim.upper >= self.question.goal:
-            notes.append(f"The gap decays too slowly, up to the {last} box, for any box within the limits.")
+            notes.append(
+                f"The gap decays too slowly, up to the {last} box, for any box within the limits."
+            )
         elif claim.upper and claim.upper > self.question.goal > claim.lower:
             notes.append("Rounding errors, or the limit on knots, keep the bracket this wide.")
         if self.effort.exact and claim.lower != claim.upper:
@@ -230,5 +234,7 @@ def _sides(given: Block | str, lattice: Lattice) -> tuple[int, ...]:
     block = block_from(given, lattice)
     if len(block.sides) != lattice.dimension:
         example = "x".join("9" * lattice.dimension)
-        raise InputError(f"extremes takes a box, written like {example} on this lattice, not {block}")
+        raise InputError(
+            f"extremes takes a box, written like {example} on this lattice, not {block}"
+        )
     return block.sides

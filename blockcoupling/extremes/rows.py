@@ -13,7 +13,15 @@ from scipy.linalg import lapack
 from blockcoupling.errors import InputError, RunError
 from blockcoupling.extremes.box import Box, Factors, Knot, Sums
 from blockcoupling.problem.orders import Orders
-from blockcoupling.extremes.strip import MARGIN, Array, Strip, path_count, ring_fits, row_norm, strip_of
+from blockcoupling.extremes.strip import (
+    MARGIN,
+    Array,
+    Strip,
+    path_count,
+    ring_fits,
+    row_norm,
+    strip_of,
+)
 
 # For each spin, how many indices of a bond carry it. The two ends have one index, and no spin.
 Bond = tuple[int, ...]
@@ -187,9 +195,7 @@ def plain_rows(strip: Strip) -> int:
     return min(strip.rows // 2, max(k for k in range(11) if path_count(strip.edge, k + 1) <= most))
 
 
-def compressed_rows(
-    strip: Strip, norm: Fraction, accuracy: float
-) -> Iterator[Row]:
+def compressed_rows(strip: Strip, norm: Fraction, accuracy: float) -> Iterator[Row]:
     """The rows after the plain ones, down to the middle, given `norm >= |M|`.
 
     Each row is truncated so that its share of the final error is about `accuracy`, over the rows.
@@ -250,15 +256,20 @@ def rows_knot(
         return [_middle_sums(strip, last, c, by_parity[(middle + c) % 2]) for c in columns]
 
     top, beside = under_top(orders.spins, [centre, box.columns - 1 - centre])
-    if is_symmetric(factors, orders):
-        return ((top, top.reversed()),)
-    if orders.alternate and box.columns % 2 == 0:  # the mirror image of the top is the bottom
-        return ((top, beside.reversed()),)
-    return ((top, under_top(orders.spins[::-1], [centre])[0].reversed()),)
+    if not is_one_sided(box, factors, orders):
+        (upside_down,) = under_top(orders.spins[::-1], [centre])
+    else:
+        upside_down = beside if _mirror_reverses(box, orders) else top
+    return ((top, upside_down.reversed()),)
 
 
-def is_symmetric(factors: Factors, orders: Orders) -> bool:
-    """Whether the model stays the same when its spins are put in the reverse order."""
+def _mirror_reverses(box: Box, orders: Orders) -> bool:
+    return orders.alternate and box.columns % 2 == 0
+
+
+def is_one_sided(box: Box, factors: Factors, orders: Orders) -> bool:
+    """Whether a symmetry, of the box or of the model, carries the top boundary to the bottom."""
     up, down = list(orders.spins), list(orders.spins[::-1])
     edge, activity = np.array(factors.interaction), np.array(factors.activity)
-    return bool((edge[up][:, up] == edge[down][:, down]).all() and all(activity[up] == activity[down]))
+    same = (edge[up][:, up] == edge[down][:, down]).all() and all(activity[up] == activity[down])
+    return bool(same) or _mirror_reverses(box, orders)

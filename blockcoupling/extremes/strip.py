@@ -71,7 +71,9 @@ def strip_of(box: Box, factors: Factors, outside: tuple[int, int]) -> Strip:
     absent = rows * columns // 2 + (rows + 1) // 2 if box.bricks else 0
     edges = 2 * box.size + rows + columns - absent
     exponent = per_edge * edges + absent + per_site * box.size
-    return Strip(edge, np.full_like(edge, 0.5), activity, outside, rows, columns, box.bricks, exponent)
+    return Strip(
+        edge, np.full_like(edge, 0.5), activity, outside, rows, columns, box.bricks, exponent
+    )
 
 
 def ring_fits(factors: Factors, ring: int, spare: int = 0) -> bool:

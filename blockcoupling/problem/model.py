@@ -90,6 +90,8 @@ class Model:
         fugacity = rest[0] / first if rest else Fraction(1)
         if self.integer_interaction == ((1, 1), (1, 0)):
             return f"the hard-core model with lambda = {fugacity}"
+        if self.integer_interaction == ((1, 1, 1), (1, 1, 0), (1, 0, 1)) and rest[0] == rest[1]:
+            return f"the Widom-Rowlinson model with lambda = {fugacity}"
         diagonal = {matrix[s][s] for s in range(self.q)}
         others = {matrix[s][t] for s in range(self.q) for t in range(s)} or {Fraction(1)}
         if len(diagonal) == len(others) == 1 and 0 not in others and set(rest[1:]) <= {first}:
@@ -186,3 +188,20 @@ def hard_core(lam: Number) -> Model:
     if lam <= 0:
         raise InputError(f"lambda must be positive for the hard-core model, not {lam}")
     return spin_model([[1, 1], [1, 0]], [1, lam])
+
+
+def widom_rowlinson(lam: Number) -> Model:
+    """Particles of two kinds (spins 1 and 2), each of weight `lam`. Unlike ones are never adjacent.
+
+    >>> bc.widom_rowlinson("1.5")
+    <Model: the Widom-Rowlinson model with lambda = 3/2>
+    """
+    lam = rational(lam, "lambda")
+    if lam <= 0:
+        raise InputError(f"lambda must be positive for the Widom-Rowlinson model, not {lam}")
+    return spin_model([[1, 1, 1], [1, 1, 0], [1, 0, 1]], [1, lam, lam])
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError("the model must come from colourings(), potts(), read_model() or the like")

@@ -4,7 +4,7 @@ import os
 
 from blockcoupling.errors import InputError
 from blockcoupling.problem.files import read_model
-from blockcoupling.problem.model import Model, colourings, hard_core, potts
+from blockcoupling.problem.model import Model, colourings, hard_core, potts, widom_rowlinson
 from blockcoupling.problem.numbers import Number
 
 _SPELLINGS = {"colorings": "colourings", "hardcore": "hard-core", "hard_core": "hard-core"}
@@ -14,6 +14,7 @@ _OPTIONS = {
     "potts": ({"-q", "--lambda"}, {"--field"}),
     "ising": ({"--lambda"}, {"-q", "--field"}),
     "hard-core": ({"--lambda"}, {"-q"}),
+    "widom-rowlinson": ({"--lambda"}, {"-q"}),
 }
 
 
@@ -49,6 +50,8 @@ def model_from_name(
         model = colourings(spins)
     elif known == "hard-core":
         model = hard_core(lam)
+    elif known == "widom-rowlinson":
+        model = widom_rowlinson(lam)
     else:
         model = potts(spins if known == "potts" else 2, lam, 1 if field is None else field)
     if q not in (None, model.q):

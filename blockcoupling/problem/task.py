@@ -8,7 +8,7 @@ from functools import cached_property
 from blockcoupling.errors import InputError
 from blockcoupling.problem.block import Geometry, geometry_of, written_block
 from blockcoupling.problem.lattice import Lattice, Site
-from blockcoupling.problem.model import Model
+from blockcoupling.problem.model import Model, require_model
 from blockcoupling.problem.numbers import coprime_integers, exact_text
 
 BOUNDARIES = ("torus", "free")
@@ -30,10 +30,7 @@ class Task:
     by_site: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.model, Model):
-            raise InputError(
-                "the model must come from colourings(), potts(), read_model() or the like"
-            )
+        require_model(self.model)
         if self.boundary not in BOUNDARIES:
             raise InputError(f"the boundary is torus or free, not {self.boundary!r}")
         if len(self.weights) != len(self.sites):

@@ -67,7 +67,9 @@ class Orders:
         ends = {(self.at((*origin, i)), self.at((*offset, j))) for i, j, offset in lattice.edges}
         for here, there in ends:
             require((here != there) == self.alternate, "the orders do not alternate on every edge")
-            for (s, above_s), (t, above_t) in product(combinations(here, 2), combinations(there, 2)):
+            for (s, above_s), (t, above_t) in product(
+                combinations(here, 2), combinations(there, 2)
+            ):
                 alike = matrix[s][t] * matrix[above_s][above_t]
                 unlike = matrix[s][above_t] * matrix[above_s][t]
                 require(alike >= unlike, "the model is not monotone in these orders")
@@ -148,7 +150,9 @@ def _read_box(value: Any, lattice: Lattice, in_range: bool) -> Box:
     knots = read.numbers(fields["knots"], "knots", count if in_range else 0)
     require(set(ends) <= set(knots), "an end of a box's stretch is not a knot")
     for values in (ends, knots):
-        require(all(0 <= a < b for a, b in pairwise(values)), "the knots do not rise from 0 or more")
+        require(
+            all(0 <= a < b for a, b in pairwise(values)), "the knots do not rise from 0 or more"
+        )
     return Box(lattice, sides, ring, accuracy, ends, knots, lower, upper)
 
 

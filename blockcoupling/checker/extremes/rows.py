@@ -58,9 +58,14 @@ def _factor(strip: Strip, row: int, column: int) -> Array:
 
 def _times_m(strip: Strip, state: State, factors: list[Array]) -> State:
     """An index of the product is a new spin with an old index whose spin it may stand next to."""
-    pairs = [(END, END), *(np.nonzero(strip.edge[:, bond]) for bond in state.bonds[1:-1]), (END, END)]
+    pairs = [
+        (END, END),
+        *(np.nonzero(strip.edge[:, bond]) for bond in state.bonds[1:-1]),
+        (END, END),
+    ]
     both = [
-        new * len(strip.edge) + bond[old] for (new, old), bond in zip(pairs, state.bonds, strict=True)
+        new * len(strip.edge) + bond[old]
+        for (new, old), bond in zip(pairs, state.bonds, strict=True)
     ]
     matrices = [
         matrix.take(pairs[c][1], 0).take(pairs[c + 1][1], 1)
@@ -133,9 +138,7 @@ def _follow(product: State, stream: IO[bytes], q: int) -> tuple[State, Fraction,
     return state, MARGIN * Fraction(distance) / Fraction(2) ** shift, drift
 
 
-def _middle_row(
-    strip: Strip, norm: Fraction, stream: IO[bytes]
-) -> tuple[State, Fraction, float]:
+def _middle_row(strip: Strip, norm: Fraction, stream: IO[bytes]) -> tuple[State, Fraction, float]:
     """Every second row is held mirrored, so that its isometries come first. The last is not."""
     factor: Callable[[int, int], Array] = cache(lambda row, column: _factor(strip, row, column))
     like = [2 - c % 2 if 0 < c < strip.columns else c for c in range(strip.columns + 1)]

@@ -125,8 +125,12 @@ def _cylinder(strip: Strip, ring: int) -> tuple[Fraction, Fraction]:
 
 def norm_bound(strip: Strip, ring: int) -> Fraction:
     """Lemma 2. Floating point proposes each polynomial; the test of it is exact."""
-    edge, site = (min(Fraction(w[w > 0].min()), Fraction(1, 2)) for w in (strip.edge, strip.activity))
-    require((edge**5 * site**2) ** ring >= LEAST_PRODUCT, "the weights could underflow on this ring")
+    edge, site = (
+        min(Fraction(w[w > 0].min()), Fraction(1, 2)) for w in (strip.edge, strip.activity)
+    )
+    require(
+        (edge**5 * site**2) ** ring >= LEAST_PRODUCT, "the weights could underflow on this ring"
+    )
     degree = min(MAX_DEGREE, (ring - 2) // 4)
     rings = range(ring - 4 * degree, ring + 1, 2)
     traces, errors = zip(*(_cylinder(strip, rows) for rows in rings), strict=True)
