@@ -34,6 +34,7 @@ from .runner import cached_runs as cached_runs
 from .runner import run_state as run_state
 from .sampler.coupled import sample_coupled as sample_coupled
 from .sampler.samples import sample as sample
+from .studies.intervals import lambda_range as lambda_range
 from .studies.intervals import verify_interval as verify_interval
 from .studies.rows import Sweep as Sweep
 from .studies.sweeps import sweep as sweep

@@ -1,6 +1,8 @@
 """The public entry points of the prover."""
 
+from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.certificate.result import Result
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.output import PathName
@@ -10,7 +12,7 @@ from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import Number
 from blockcoupling.problem.schedule_input import Vector, Vectors
 from blockcoupling.prover.influence import LeastInfluence
-from blockcoupling.prover.plan import Plan, plan_of
+from blockcoupling.prover.plan import Plan, plan_of, plan_of_extremes
 from blockcoupling.prover.prove import prove
 from blockcoupling.prover.request import (
     LatticeLike,
@@ -49,7 +51,8 @@ def verify(
     block
         From `rectangle` or `block_of`, or text such as `"2x3"`. The default is two cells each way.
     criterion
-        `influence` (alpha), `tiling` (gamma), `random` (beta) or `scan` (sigma).
+        `influence` (alpha), `tiling` (gamma), `random` (beta), `scan` (sigma), or for monotone
+        models `extremes` (kappa), which takes a box of any size and by default finds one.
     weights
         A number for each site, row by row, or `auto`. The default is `auto` for `tiling` and
         `scan`, else 1.
@@ -98,6 +101,8 @@ def verify(
 def verified(
     model: Model, block: Block | str | None, request: Request, effort: Effort, runner: Runner
 ) -> Result:
+    if request.criterion == EXTREMES:
+        return request.extremes(model, block, effort, runner).result()
     with posed("verify", *request.stated(model, block), effort, runner) as problem:
         return prove(problem, effort, runner)
 
@@ -138,7 +143,7 @@ def influence(
 
 
 def plan(
-    model: Model,
+    model: Model | LambdaRange,
     block: Block | str | None = None,
     *,
     criterion: str = "influence",
@@ -155,6 +160,8 @@ def plan(
 ) -> Plan:
     """Estimate, in a few seconds, the run that `verify` would make with the same parameters.
 
+    With the criterion `extremes`, the model may be a `lambda_range`.
+
     Returns
     -------
     Plan
@@ -168,6 +175,10 @@ def plan(
     """
     effort = effort_for(exact, target, method)
     request = Request(criterion, weights, lattice, boundary, periods, shift, schedule)
+    if criterion == EXTREMES:
+        return plan_of_extremes(request, model, block, effort, Runner(workers).workers)
+    if isinstance(model, LambdaRange):
+        raise InputError("plan takes a range of lambda only with extremes; give one value of it")
     problem, search = request.stated(model, block)
     require_provable(problem.task)
     return plan_of(problem, effort, search, Runner(workers).workers)

@@ -8,14 +8,13 @@ from typing import Any, ClassVar
 from blockcoupling.certificate import records
 from blockcoupling.certificate.interval import LambdaRange, RangeRecord
 from blockcoupling.certificate.result import Result
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.criteria.theorem import Theorem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.lattice import LATTICES, Lattice
 from blockcoupling.problem.numbers import decimal_text, short_text
 from blockcoupling.problem.orders import Orders
 from blockcoupling.problem.task import Task
-
-EXTREMES = "extremes"
 
 
 class BoxRecord(records.Record, frozen=True):

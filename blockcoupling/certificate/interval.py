@@ -24,6 +24,7 @@ from blockcoupling.problem.numbers import Number, decimal_text, rational, short_
 
 MAX_SHOWN_KNOTS = 9
 GASES = {"hard-core": hard_core, "widom-rowlinson": widom_rowlinson}
+NO_FAMILY = "a range of lambda needs the model potts, ising, hard-core or widom-rowlinson"
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,7 @@ class LambdaRange:
 
     def __post_init__(self) -> None:
         if self.family not in ("potts", *GASES):
-            raise InputError(
-                f"a range of lambda needs the model potts, ising, {' or '.join(GASES)}"
-            )
+            raise InputError(NO_FAMILY)
         if self.low < 0:
             raise InputError(f"lambda must not be negative, but the range starts at {self.low}")
         if self.low >= self.high:

@@ -4,9 +4,10 @@ import json
 import os
 
 from blockcoupling.certificate import records
-from blockcoupling.certificate.extremes import EXTREMES, ExtremesResult
+from blockcoupling.certificate.extremes import ExtremesResult
 from blockcoupling.certificate.interval import IntervalResult
 from blockcoupling.certificate.result import BlockResult, Result
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.errors import InputError
 from blockcoupling.output import PathName
 

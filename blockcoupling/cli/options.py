@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from blockcoupling.criteria import CRITERIA
+from blockcoupling.criteria import SYMBOLS
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name
 from blockcoupling.problem.task import BOUNDARIES
@@ -16,7 +16,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--model",
         default="colourings",
-        help="colourings (default), potts, ising, hard-core, or a TOML file",
+        help="colourings (default), potts, ising, hard-core, widom-rowlinson, or a TOML file",
     )
     group.add_argument("--lambda", dest="lam", metavar="X", help="3/2 or 1.5, read exactly")
     group.add_argument("--field", metavar="X", help="activity of spin 1, for Ising and Potts")
@@ -29,7 +29,9 @@ def model_from(arguments: argparse.Namespace) -> Model:
 def add_block_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("block")
     group.add_argument(
-        "--block", metavar="RxC", help='rows by columns (default 2x2), or sites: "0,0 0,1 1,0"'
+        "--block",
+        metavar="RxC",
+        help='rows by columns (default 2x2, or found), or sites: "0,0 0,1 1,0"',
     )
     group.add_argument(
         "--lattice",
@@ -43,9 +45,9 @@ def add_criterion_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--criterion",
         type=str.lower,
-        choices=list(CRITERIA),
+        choices=list(SYMBOLS),
         default="influence",
-        help=", ".join(f"{name} ({kind.symbol})" for name, kind in CRITERIA.items())
+        help=", ".join(f"{name} ({symbol})" for name, symbol in SYMBOLS.items())
         + "; default: %(default)s",
     )
     group.add_argument(

@@ -3,6 +3,7 @@
 import argparse
 
 import blockcoupling as bc
+from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.cli import options
 
 
@@ -18,6 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     keywords = options.problem_keywords(arguments) | options.effort_keywords(arguments)
-    model = options.model_from(arguments)
+    model: bc.Model | LambdaRange
+    if ".." in (arguments.lam or ""):
+        model = bc.lambda_range(arguments.model, arguments.lam, arguments.q, arguments.field)
+    else:
+        model = options.model_from(arguments)
     options.show(arguments, bc.plan(model, arguments.block, workers=arguments.jobs, **keywords))
     return 0

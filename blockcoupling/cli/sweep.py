@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rows.add_argument(
         "--model",
         default="colourings",
-        help="colourings (default), potts, ising, hard-core, or a TOML file",
+        help="colourings (default), potts, ising, hard-core, widom-rowlinson, or a TOML file",
     )
     rows.add_argument(
         "--lambda",

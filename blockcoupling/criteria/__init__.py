@@ -12,7 +12,14 @@ CRITERIA: dict[str, type[Criterion]] = {
 }
 
 
+# `extremes` couples no cases, so it has a prover of its own.
+EXTREMES = "extremes"
+SYMBOLS = {name: kind.symbol for name, kind in CRITERIA.items()} | {EXTREMES: "kappa"}
+
+
 def criterion_named(name: str) -> type[Criterion]:
+    if name == EXTREMES:
+        raise InputError("extremes has no cases; only verify, plan and sweep take it")
     if not isinstance(name, str) or name not in CRITERIA:
-        raise InputError(f"the criterion is one of {', '.join(CRITERIA)}, not {name!r}")
+        raise InputError(f"the criterion is one of {', '.join(SYMBOLS)}, not {name!r}")
     return CRITERIA[name]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from blockcoupling.problem.orders import Matrix
 from blockcoupling.problem.lattice import LATTICES, Lattice, Site
+from blockcoupling.problem.orders import Matrix
 
 
 @dataclass(frozen=True)

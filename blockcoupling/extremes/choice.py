@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-import numpy as np
-
 from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.errors import InputError
 from blockcoupling.extremes.box import Box, Factors, Knot
 from blockcoupling.extremes.exact import MAX_WORK, exact_work
 from blockcoupling.extremes.interpolation import WINDOWS, log_total
-from blockcoupling.extremes.strip import MAX_SIDE, ring_entries, ring_fits
+from blockcoupling.extremes.strip import MAX_SIDE, path_count, ring_entries, ring_fits
 from blockcoupling.problem.lattice import LATTICES, Lattice
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import round_up
@@ -23,6 +21,7 @@ QUICK_WORK = 10**5
 MAX_RING_ENTRIES = 2**25
 AIM = Fraction(7, 10)  # of the goal: the rest is room for errors, and for what lies between knots
 SAMPLE_SIDE = 63
+CRITICAL_DECAY = 0.69  # over one side's length; at a critical point it is about 0.84
 OVERHANG = WINDOWS[-1] // 2 - 1
 
 
@@ -69,7 +68,7 @@ class Question:
 
     def _ring(self, rows: int) -> int:
         """The longest ring that takes less time than the rows do."""
-        allowed = np.count_nonzero(self.model.interaction)
+        allowed = path_count(self.model.interaction, 2)
         most = min(MAX_RING_ENTRIES, max(4096, rows**3 * allowed**2 // 144))
         ends = (self.span.low or self.span.high, self.span.high) if self.span else (None,)
         ring = 2
@@ -87,7 +86,8 @@ class Question:
         if not self.has_rows or side >= MAX_SIDE:
             return None
         if self.lattice.cell_size > 1:
-            return self.box((side, math.ceil(side / math.sqrt(12))))
+            bricks = self.box((side, math.ceil(side / math.sqrt(12))))
+            return bricks if bricks.ring else self.round_box(side + 2)
         return self.box((side, side + 1) if self.orders.alternate else cube)
 
     def scale(self, box: Box) -> int:
@@ -111,45 +111,47 @@ class Chooser:
     ) -> None:
         self.question, self.estimate = question, estimate
         self.largest_tried = MAX_SIDE  # a plan extrapolates from small boxes
-        self.gave_up_at: Box | None = None
+        self.failure = ""
         self.least_box = cache(self._least_box)
 
     def _least_box(self, lam: Fraction | None) -> Box:
-        """Grows the box as far as the decay so far asks for. Failing that, the best one seen."""
+        """About the least box that leaves room below the goal. Failing that, the best one seen."""
         question, side = self.question, 1
-        aim, tried = float(AIM * question.goal), dict[Box, float]()
+        aim, kappas = float(AIM * question.goal), dict[Box, float]()
         while box := question.round_box(side):
-            (knot,) = self.estimate(box, [lam])
-            tried[box] = max(float(top.height - bottom.height) for top, bottom in knot)
-            if question.scale(box) * tried[box] <= aim:
+            if box in kappas:
                 return box
-            if box.ring is None:
-                side += 2
+            (knot,) = self.estimate(box, [lam])
+            gap = max(float(top.height - bottom.height) for top, bottom in knot)
+            side, kappas[box] = box.sides[0], question.scale(box) * max(gap, 1e-30)
+            large = [(tried.sides[0], kappa) for tried, kappa in kappas.items() if tried.ring]
+            if len(large) < 2:
+                if kappas[box] <= aim:
+                    return box
+                side = 2 * side + 1 if large else side + 2
                 continue
-            needed = self._needed(tried, aim)
-            if needed is None and side >= SAMPLE_SIDE:
+            # The gap decays exponentially, and at first more slowly than in the end.
+            (before, kappa_before), (_, kappa) = large[-2:]
+            decay = min(1.0, (kappa / side * before / kappa_before) ** (1 / (side - before)))
+            sides = range(large[0][0] + 2, MAX_SIDE, 2)
+            needed = next((n for n in sides if kappa * n / side * decay ** (n - side) <= aim), None)
+            is_critical = side >= SAMPLE_SIDE and decay**side > CRITICAL_DECAY
+            if needed is None and (is_critical or 2 * side >= MAX_SIDE):
                 break
-            is_near = needed and side > 2 * SAMPLE_SIDE and needed <= 1.25 * side
-            if needed and (is_near or 2 * side > self.largest_tried + SAMPLE_SIDE):
-                return question.round_box(needed) or box
+            is_near = needed and abs(needed - side) <= side // 7
             side = min(needed or MAX_SIDE, 2 * side + 1)
-        if not tried:
+            if needed and (is_near or side > self.largest_tried):
+                return question.round_box(needed) or box
+        if not kappas:
             raise InputError("even one cell of this lattice is past the limit for an exact sum")
-        self.gave_up_at = list(tried)[-1]
-        return min(tried, key=lambda box: question.scale(box) * tried[box])
-
-    def _needed(self, gaps: dict[Box, float], aim: float) -> int | None:
-        """The side at which kappa reaches `aim`, if the gap decays as between the last two."""
-        (small, wide_gap), (box, gap) = list(gaps.items())[-2:]
-        side, kappa = box.sides[0], self.question.scale(box) * gap
-        decay = min(1.0, gap / wide_gap) ** (1 / (side - small.sides[0]))
-        larger = range(side + 2, MAX_SIDE, 2)
-        return next((n for n in larger if kappa * n / side * decay ** (n - side) <= aim), None)
+        last = list(kappas)[-1]
+        self.failure = f"Up to the {last} box, the gap decays too slowly for any within the limits."
+        return min(kappas, key=kappas.__getitem__)
 
     def stretches(self, low: Fraction, high: Fraction) -> Iterator[Stretch]:
         """Halves a stretch while one end can do with a much smaller box than the other."""
         small, large = sorted(map(self.least_box, (low or high / 1000, high)), key=lambda b: b.size)
-        if self.gave_up_at:
+        if self.failure:
             ends = [self.least_box(end) for end in (high, low) if end]
             yield Stretch(max(ends, key=lambda box: box.size), (low, high))
         elif large.ring is None or (low and large.size <= 3 * small.size):

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 
 from blockcoupling.extremes.box import Box, Factors, Knot, Sums
-from blockcoupling.problem.orders import Orders
 from blockcoupling.problem.lattice import Site
+from blockcoupling.problem.orders import Orders
 
 MAX_SITES = 4096
 MAX_WORK = 5_000_000

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-
 from blockcoupling.certificate.extremes import BoxRecord, ExtremesResult
 from blockcoupling.extremes.box import Box
 from blockcoupling.extremes.exact import exact_work
 from blockcoupling.extremes.prove import Prover
 from blockcoupling.extremes.rows import is_one_sided
-from blockcoupling.extremes.strip import ring_entries
+from blockcoupling.extremes.strip import path_count, ring_entries
 
-LARGEST_TRIED = 127
+LARGEST_TRIED = 255
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ def _knot_cost(prover: Prover, box: Box) -> tuple[float, float]:
     if box.ring is None:
         return 4e-7 * box.lattice.cell_size * exact_work(box, model.q), 0
     rows, entries = box.sides[0], ring_entries(model.interaction, box.ring)
-    width = np.count_nonzero(model.interaction) * (8 + rows / 16)
+    width = path_count(model.interaction, 2) * (8 + rows / 16)
     a_site = 6e-5 + 1e-8 * width**2 + 2e-10 * width**3
     boundaries = 1 if is_one_sided(box, question.factors(None), question.orders) else 2
     seconds = boundaries * box.columns * (rows / 2 * a_site + 1.5e-8 * entries)

@@ -9,8 +9,9 @@ from fractions import Fraction
 from typing import Any
 
 from blockcoupling.certificate import records
-from blockcoupling.certificate.extremes import EXTREMES, BoxRecord, ExtremesClaim, ExtremesResult
+from blockcoupling.certificate.extremes import BoxRecord, ExtremesClaim, ExtremesResult
 from blockcoupling.certificate.interval import LambdaRange, RangeRecord
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.errors import InputError
 from blockcoupling.extremes.box import Box, Factors, Knot, gap_bracket
 from blockcoupling.extremes.choice import Chooser, Question, Stretch
@@ -71,17 +72,16 @@ def _padded(knot: Knot, accuracy: Fraction) -> Knot:
 
 
 class Prover:
-    """`span` is the range, if there is one; `model` is then the one at its upper end."""
-
     def __init__(
         self,
-        model: Model,
-        span: LambdaRange | None,
+        models: Model | LambdaRange,
         block: Block | str | None,
         lattice: Lattice,
         effort: Effort,
         runner: Runner,
     ) -> None:
+        span = models if isinstance(models, LambdaRange) else None
+        model = models.model(models.high) if isinstance(models, LambdaRange) else models
         require_model(model)
         if effort.method is not None:
             raise InputError("extremes couples only two boundaries, so it takes no method")
@@ -112,7 +112,7 @@ class Prover:
         return [records.from_json(result, Knot) for result in self.runner.results(job)]
 
     def _estimate(self, box: Box, lams: Sequence[Fraction | None]) -> list[Knot]:
-        return self._run(box, lams, ESTIMATE_ACCURACY * min(1, self.question.goal), True)
+        return self._run(box, lams, ESTIMATE_ACCURACY * min(Fraction(1), self.question.goal), True)
 
     def _knots(self, box: Box, lams: Sequence[Fraction | None], accuracy: Fraction) -> list[Knot]:
         return [_padded(knot, accuracy) for knot in self._run(box, lams, accuracy, False)]
@@ -126,13 +126,13 @@ class Prover:
         return list(self.chooser.stretches(span.low, span.high))
 
     def _bracket(self, box: Box, knots: Sequence[Knot]) -> tuple[Fraction, Fraction]:
-        lower, upper = map(max, zip(*map(gap_bracket, knots), strict=True))
-        return self.question.scale(box) * lower, self.question.scale(box) * upper
+        lowers, uppers = zip(*map(gap_bracket, knots), strict=True)
+        return self.question.scale(box) * max(lowers), self.question.scale(box) * max(uppers)
 
     def _at_ends(self, stretch: Stretch) -> tuple[Fraction, list[Knot]]:
         """An accuracy that leaves room below the goal, if one can, and the knots at the ends."""
         box, goal = stretch.box, self.question.goal
-        share = ERROR_SHARE * min(1, goal) / self.question.scale(box)
+        share = ERROR_SHARE * min(Fraction(1), goal) / self.question.scale(box)
         accuracy = max(FINEST_ACCURACY, share // _unit_below(share) * _unit_below(share))
         if self.effort.exact:
             accuracy = FINEST_ACCURACY
@@ -219,15 +219,13 @@ class Prover:
         with self.runner.session(identity, f"verify {self.summary}"):
             claim = self.claim([self._record(stretch) for stretch in self.stretches()])
         notes = []
-        if (last := self.chooser.gave_up_at) and claim.upper and claim.upper >= self.question.goal:
-            notes.append(
-                f"The gap decays too slowly, up to the {last} box, for any box within the limits."
-            )
-        elif claim.upper and claim.upper > self.question.goal > claim.lower:
-            notes.append("Rounding errors, or the limit on knots, keep the bracket this wide.")
+        if claim.upper and claim.upper > self.question.goal:
+            notes.append(self.chooser.failure)
+            if claim.lower < self.question.goal:
+                notes.append("Rounding errors, or the limit on knots, keep the bracket this wide.")
         if self.effort.exact and claim.lower != claim.upper:
             notes.append("Only a small box, for one model, has an exact value.")
-        return ExtremesResult(claim, " ".join(notes))
+        return ExtremesResult(claim, " ".join(notes).strip())
 
 
 def _sides(given: Block | str, lattice: Lattice) -> tuple[int, ...]:

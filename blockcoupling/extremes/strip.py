@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,12 +92,12 @@ def path_count(interaction: object, length: int) -> int:
 def _paths(edge: Array, length: int) -> NDArray[np.int_]:
     paths = [[spin] for spin in range(len(edge))]
     for _ in range(length - 1):
-        paths = [[*path, spin] for path in paths for spin in np.flatnonzero(edge[path[-1]])]
+        paths = [[*path, t] for path in paths for t, fits in enumerate(edge[path[-1]]) if fits]
     return np.array(paths)
 
 
 def _arc_lengths(ring: int) -> list[int]:
-    """A vector on a ring has an axis for each arc, indexed by its assignments of positive weight."""
+    """A vector on a ring has an axis for each arc, indexed by the arc's possible assignments."""
     count = min(ARCS, ring)
     return [(ring + arc) // count for arc in range(count)]
 
@@ -123,7 +123,7 @@ def _cylinder(strip: Strip, ring: int) -> tuple[Fraction, Fraction]:
         sides = {c: np.take(strip.outside, [(rows[index] + c) % 2]) for c in (-1, strip.columns)}
         left, right = sides.get(column - 1, arcs[index]), sides.get(column, arcs[index])
         edges = zip(rows[index], left.T, right.T, strict=True)
-        return reduce(np.multiply, (strip.across(r, column)[np.ix_(s, t)] for r, s, t in edges))
+        return np.asarray(math.prod(strip.across(r, column)[np.ix_(s, t)] for r, s, t in edges))
 
     vector, exponent = np.ones(1), 0
     for column in range(strip.columns + 1):

@@ -5,13 +5,16 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from blockcoupling.boundaries.families import count_cases
+from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.certificate.result import BlockResult
 from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.worst import first_floors, is_exhaustive
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.machine import duration_text, size_text
 from blockcoupling.methods.timing import QUICK_WORK, Cost, marginals_cost
+from blockcoupling.problem.block import Block
 from blockcoupling.problem.effort import Effort
+from blockcoupling.problem.model import Model
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.evidence import claim_of
 from blockcoupling.prover.prove import (
@@ -20,6 +23,7 @@ from blockcoupling.prover.prove import (
     opening,
     quick_floors,
 )
+from blockcoupling.prover.request import Request
 from blockcoupling.prover.search import ROUNDS, Search
 from blockcoupling.runner import Runner
 from blockcoupling.tables import aligned, paragraph
@@ -92,4 +96,30 @@ def plan_of(problem: Problem, effort: Effort, search: Search, workers: int) -> P
         len(BlockResult(claim_of(problem, goal.lower, uppers, effort)).to_bytes()),
         outlook,
         cheaper_ways(goal, method) if method and seconds > LONG_SECONDS else [],
+    )
+
+
+def plan_of_extremes(
+    request: Request,
+    models: Model | LambdaRange,
+    block: Block | str | None,
+    effort: Effort,
+    workers: int,
+) -> Plan:
+    from blockcoupling.extremes.plan import forecast  # loads SciPy
+
+    with Runner(1, progress=False, cache=False) as runner:
+        prover = request.extremes(models, block, effort, runner)
+        ahead = forecast(prover, workers)
+    outline = ahead.outline
+    return Plan(
+        outline.summary,
+        outline.cases,
+        outline.criterion,
+        workers,
+        START_SECONDS + ahead.seconds,
+        Cost(ahead.seconds, ahead.table_bytes).memory(workers if outline.span else 1),
+        len(outline.to_bytes()),
+        prover.chooser.failure or f"Boxes, roughly: {', '.join(map(str, outline.boxes))}.",
+        [],
     )

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from blockcoupling.boundaries.families import count_cases
+from blockcoupling.certificate.interval import LambdaRange
 from blockcoupling.certificate.records import problem_json
 from blockcoupling.criteria import criterion_named
 from blockcoupling.criteria.problem import Problem
@@ -25,6 +27,9 @@ from blockcoupling.prover.format1 import format_1_job
 from blockcoupling.prover.schedules import candidates
 from blockcoupling.prover.search import Search
 from blockcoupling.runner import Runner
+
+if TYPE_CHECKING:
+    from blockcoupling.extremes.prove import Prover
 
 Weights = Sequence[Number] | str | None
 LatticeLike = Lattice | PathName
@@ -58,6 +63,18 @@ class Request:
         task = Task(model, lattice, placed.blocks, weights, self.boundary, kind.by_site)
         schedule = candidates(task).schedule(0) if search.schedule else placed.schedule
         return Problem(task, kind(schedule=schedule)), search
+
+    def extremes(
+        self, models: Model | LambdaRange, block: Block | str | None, effort: Effort, runner: Runner
+    ) -> "Prover":
+        from blockcoupling.extremes.prove import Prover  # loads SciPy
+
+        if self.boundary != "torus":
+            raise InputError("kappa says nothing of cut blocks, so extremes takes only the torus")
+        for name in ("weights", "periods", "shift", "schedule"):
+            if getattr(self, name) is not None:
+                raise InputError(f"extremes takes no {name}")
+        return Prover(models, block, lattice_from(self.lattice), effort, runner)
 
 
 def require_provable(task: Task) -> None:

@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from blockcoupling.certificate.extremes import ExtremesResult
 from blockcoupling.certificate.interval import IntervalResult
 from blockcoupling.certificate.result import BlockResult
 from blockcoupling.errors import InputError
@@ -65,7 +66,9 @@ class Report:
             alone=alone,
             result=result,
             file=shlex.quote(f"./{name}" if name.startswith("-") else name),
-            commands=commands_for(result, stem) if isinstance(result, BlockResult) else "",
+            commands=commands_for(result, stem)
+            if isinstance(result, BlockResult | ExtremesResult)
+            else "",
             version=VERSION,
         )
         return page.lstrip()

@@ -5,24 +5,26 @@ import shlex
 import textwrap
 from collections.abc import Iterable
 
+from blockcoupling.certificate.extremes import ExtremesResult
 from blockcoupling.certificate.interval import IntervalResult
-from blockcoupling.certificate.result import BlockResult
+from blockcoupling.certificate.result import BlockResult, Result
 from blockcoupling.problem.block import written_block
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.lattice import LATTICES
-from blockcoupling.problem.model import Model, hard_core, potts
+from blockcoupling.problem.model import Model, hard_core, potts, widom_rowlinson
 from blockcoupling.problem.numbers import short_text
 
 LINE_WIDTH = 80
 
 
-def commands_for(result: BlockResult, stem: str) -> str:
+def commands_for(result: BlockResult | ExtremesResult, stem: str) -> str:
     """A script that writes `stem.json`. All its files start with `stem`, to spare the reader's."""
-    task, effort = result.problem.task, result.options or _likely_effort(result)
+    task = result.task if isinstance(result, ExtremesResult) else result.problem.task
+    effort = result.options or _likely_effort(result)
     model, lattice = task.model, task.lattice
     options: dict[str, object] = _named(model)
     files = {}
-    if isinstance(result, IntervalResult):
+    if isinstance(result, IntervalResult | ExtremesResult) and result.span:
         options["--lambda"] = f"{short_text(result.span.low)}..{short_text(result.span.high)}"
     if "--model" not in options:
         rows = [list(map(str, row)) for row in model.interaction]
@@ -31,8 +33,10 @@ def commands_for(result: BlockResult, stem: str) -> str:
     if lattice.name or not options["--lattice"]:
         files["lattice"] = _toml(lattice.name, sites=lattice.cell_size, edges=lattice.edges)
     blocks = [str(written_block(lattice, block)) for block in task.blocks]
-    schedule = result.problem.criterion.schedule
-    if schedule and schedule.shift is None:
+    schedule = result.problem.criterion.schedule if isinstance(result, BlockResult) else None
+    if isinstance(result, ExtremesResult):  # several boxes were found, and will be again
+        options["--block"] = result.boxes[0] if len(result.boxes) == 1 else None
+    elif schedule and schedule.shift is None:
         named = {f"blocks.b{k}": block for k, block in enumerate(blocks, 1)}
         phases = [[[f"b{block + 1}", at] for block, at in phase] for phase in schedule.phases]
         files["schedule"] = _toml("", periods=schedule.periods, phases=phases, **named)
@@ -45,7 +49,7 @@ def commands_for(result: BlockResult, stem: str) -> str:
         **{f"--{name}": f"{stem}-{name}.toml" for name in files},
         "--boundary": task.boundary,
         "--criterion": result.criterion,
-        "--weights": _commas(task.weights),
+        "--weights": _commas(result.weights) or None,
         "--target": None if effort.target is None else short_text(effort.target),
         "--method": effort.method,
         "-o": f"{stem}.json",
@@ -65,7 +69,7 @@ def _commas(numbers: Iterable[object]) -> str:
     return ",".join(map(str, numbers))
 
 
-def _likely_effort(result: BlockResult) -> Effort:
+def _likely_effort(result: Result) -> Effort:
     """For format 1: options that prove as much."""
     return Effort(exact=True) if result.lower == result.upper else Effort(target=result.upper)
 
@@ -77,6 +81,8 @@ def _named(model: Model) -> dict[str, object]:
     lam, field = model.interaction[0][0], model.activity[1]
     if model == hard_core(field):
         return {"--model": "hard-core", "--lambda": field}
+    if model == widom_rowlinson(field):
+        return {"--model": "widom-rowlinson", "--lambda": field}
     if model != potts(model.q, lam, field):
         return {}
     if lam == 0 and field == 1:

@@ -8,7 +8,10 @@ from fractions import Fraction
 from functools import cache
 
 from blockcoupling.certificate import records
+from blockcoupling.certificate.extremes import ExtremesResult
 from blockcoupling.certificate.interval import (
+    GASES,
+    NO_FAMILY,
     Hardest,
     IntervalClaim,
     IntervalResult,
@@ -17,6 +20,7 @@ from blockcoupling.certificate.interval import (
     RangeRecord,
 )
 from blockcoupling.certificate.result import BlockResult
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.gibbs.undefined import UndefinedMoveError, require_defined
@@ -67,13 +71,13 @@ def verify_interval(
     method: str | None = None,
     workers: int | None = None,
     runner: Runner | None = None,
-) -> IntervalResult:
+) -> IntervalResult | ExtremesResult:
     """Prove that a criterion is below 1 for every lambda in a range, or find one where it is not.
 
     Parameters
     ----------
     model
-        `potts`, `ising` or `hard-core`.
+        `potts`, `ising` or `hard-core`; with the criterion `extremes`, also `widom-rowlinson`.
     lam
         `"A..B"`, or a pair.
     q, field
@@ -85,9 +89,11 @@ def verify_interval(
     >>> bc.verify_interval("hard-core", "0..1/2", "2x2", criterion="random").verdict
     'certified'
     """
-    span, effort = _range_of(model, lam, q, field), effort_for(exact, target, method)
+    span, effort = lambda_range(model, lam, q, field), effort_for(exact, target, method)
     request = Request(criterion, weights, lattice, boundary, periods, shift, schedule)
     with running(runner, workers) as active:
+        if criterion == EXTREMES:
+            return request.extremes(span, block, effort, active).result()
         problem, search = request.stated(span.model(span.high), block)
         return prove_interval(span, problem, search, effort, active)
 
@@ -95,6 +101,8 @@ def verify_interval(
 def prove_interval(
     span: LambdaRange, problem: Problem, search: Search, effort: Effort, runner: Runner
 ) -> IntervalResult:
+    if span.family == "widom-rowlinson":
+        raise InputError("a range of the Widom-Rowlinson model needs the criterion extremes")
     if span.family == "potts":
         try:
             require_defined(problem.with_model(span.model(span.low)).task)
@@ -118,16 +126,21 @@ def prove_interval(
         return _Subdivision(span, problem, effort, run).result(ends)
 
 
-def _range_of(
-    name: str, lam: str | Sequence[Number], q: int | None, field: Number | None
+def lambda_range(
+    name: str, lam: str | Sequence[Number], q: int | None = None, field: Number | None = None
 ) -> LambdaRange:
+    """The models that `verify_interval` covers with these arguments, for `plan`.
+
+    >>> bc.lambda_range("hard-core", "0..3").description
+    'the hard-core model with any lambda from 0 to 3'
+    """
     known = standard_name(name) if isinstance(name, str) else None
-    if known in (None, "colourings"):
-        raise InputError("a range of lambda needs the model potts, ising or hard-core")
+    if known is None or known == "colourings":
+        raise InputError(NO_FAMILY)
     model = model_from_name(name, q, 1, field)
     if model.q < 2:
         raise InputError("a model with one spin has nothing to mix; q must be at least 2")
-    family = "hard-core" if known == "hard-core" else "potts"
+    family = known if known in GASES else "potts"
     return LambdaRange(family, *ends_of(lam, "lambda"), model.q, model.activity[1])
 
 

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -14,7 +14,10 @@ from typing import Any
 
 from blockcoupling.api import verified
 from blockcoupling.certificate import records
+from blockcoupling.certificate.extremes import ExtremesResult
+from blockcoupling.certificate.interval import GASES
 from blockcoupling.certificate.result import Result
+from blockcoupling.criteria import EXTREMES
 from blockcoupling.errors import InputError, SchedulerError
 from blockcoupling.gibbs.undefined import UndefinedMoveError
 from blockcoupling.methods import method_named
@@ -34,6 +37,7 @@ from blockcoupling.studies.blocks import rectangles
 from blockcoupling.studies.ranges import MAX_VALUES, Values, short_near, values_of
 from blockcoupling.studies.rows import PAST_LIMIT, UNDEFINED, Row, Sweep
 
+AUTO = "auto"
 SEARCHED_SITES = 9
 FINEST_TOLERANCE = Fraction(1, 10**60)
 
@@ -92,15 +96,20 @@ def sweep(
         raise InputError("a sweep runs over blocks, so give it one, and a schedule without its own")
     request = Request(criterion, weights, graph, boundary, periods, shift, schedule)
     points = _points(model, q, lam, field)
-    shapes = _blocks(blocks, smallest_block, graph)
+    shapes: Sequence[Block | None] = [None]  # extremes finds a box for each row
+    if criterion != EXTREMES or blocks is not None or smallest_block:
+        shapes = _blocks(blocks, smallest_block, graph)
     if len(points) * len(shapes) > MAX_VALUES:
         raise InputError(f"the sweep is past the limit of {MAX_VALUES:,} rows")
     tolerance = _tolerance(threshold, smallest_block, lam, points)
     # Bad input is refused now, so that what a row raises later is a limit.
     if method is not None:
         method_named(method)
-    within = [shape for shape in shapes if shape.size(graph) <= MAX_SITES] or shapes
-    stated = [records.problem_json(request.stated(points[0].model, shape)[0]) for shape in within]
+    within = [shape for shape in shapes if shape and shape.size(graph) <= MAX_SITES] or shapes
+    if criterion == EXTREMES:
+        stated = [request.extremes(points[0].model, None, effort, Runner(1)).problem]
+    else:
+        stated = [records.problem_json(request.stated(points[0].model, s)[0]) for s in within]
     label = standard_name(model) if isinstance(model, str) else None
     files = [given for given in (model, lattice, schedule) if isinstance(given, str | os.PathLike)]
     require_distinct([csv, plot, directory], files)
@@ -113,7 +122,7 @@ def sweep(
     folder = _prepare_outputs(directory, csv, plot)
     models = [records.model_json(point.model) for point in points]
     identity = json.dumps(["sweep", stated, models, repr([weights, effort])])
-    named = {str(shape): shape for shape in shapes}
+    named = {str(shape or AUTO): shape for shape in shapes}
 
     def order(row: Row) -> tuple[Fraction | int, ...]:
         """A search shows its blocks together; otherwise each block's lambdas stay together."""
@@ -156,7 +165,7 @@ def _points(
         return [_Point(model, None, None)]
     spins = [None] if q is None else [*map(int, values_of(q, "q", whole=True))]
     lambdas = [None] if lam is None else [*values_of(lam, "lambda")]
-    if lambdas[0] == 0 and lambdas[1:] and standard_name(model) == "hard-core":
+    if lambdas[0] == 0 and lambdas[1:] and standard_name(model) in GASES:
         del lambdas[0]  # a range that starts at 0 is natural, but there is no model there
     fields = [None] if field is None else [*values_of(field, "the field")]
     if len(spins) * len(fields) * len(lambdas) > MAX_VALUES:
@@ -239,9 +248,10 @@ class _Runs:
     runner: Runner
     on_row: Callable[[Sweep], object] | None
 
-    def add(self, point: _Point, shape: Block) -> Row:
-        model, size = point.model, shape.size(lattice_from(self.request.lattice))
-        row = Row(model.q, point.lam, point.field, str(shape), size, model.description, PAST_LIMIT)
+    def add(self, point: _Point, shape: Block | None) -> Row:
+        model, lattice = point.model, lattice_from(self.request.lattice)
+        name, size = (str(shape), shape.size(lattice)) if shape else (AUTO, 0)
+        row = Row(model.q, point.lam, point.field, name, size, model.description, PAST_LIMIT)
         self.runner.note(f"{row.subject}, block {row.block}")
         try:
             result = verified(model, shape, self.request, self.effort, self.runner)
@@ -253,6 +263,8 @@ class _Runs:
             row = replace(row, note=str(error))
         else:
             row = replace(row, verdict=result.verdict, note=result.note, result=result)
+            if isinstance(result, ExtremesResult):
+                row = replace(row, sites=Block(result.boxes[0].sides).size(lattice))
             if self.folder is not None:
                 path = self.folder / self._file_name(row, result)
                 result.save(path)

@@ -50,7 +50,7 @@ def _link(strip: Strip, row: int, column: int) -> Array:
 
 
 def _factor(strip: Strip, row: int, column: int) -> Array:
-    """The factor of M for two sites. A site with spins s (new) and t (old) has the index s q + t."""
+    """The factor of M for two sites. A site's new spin s and old spin t have the index s q + t."""
     old = _link(strip, row - 1, column) if row else np.ones_like(strip.edge)
     factor = np.kron(_link(strip, row, column), old)
     return np.asarray(factor * strip.edge.ravel() if column < strip.columns else factor)
