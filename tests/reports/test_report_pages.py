@@ -285,6 +285,19 @@ def test_the_phases_are_stated_and_drawn():
     assert all("phase 2" in page and "phase 3" not in page for page in (made.svg, made.latex))
 
 
+def test_a_result_without_a_block_shows_its_own_table_and_statement():
+    result = bc.verify(bc.hard_core("1/4"), "5x5", criterion="extremes", workers=1)
+    made = bc.report(result)
+    text = Page(made.html).text
+    assert all(cell in text for row in result.table() for cell in row)
+    assert "Mix(ε) ≤ ⌈" in text and "5×5 box" in text and "one Gibbs measure" in text
+    assert r"\begin{theorem}" in made.latex
+    with pytest.raises(bc.InputError, match="no drawings"):
+        made.save("a.svg")
+    with pytest.raises(bc.InputError, match="cannot run the chain of the extremes"):
+        bc.sample(result, "8x8")
+
+
 def test_results_display_in_notebooks():
     assert "0.869800" in Page(result_of("seven")._repr_html_()).text
     assert "any lambda from 0 to 0.2" in result_of("range")._repr_html_()
