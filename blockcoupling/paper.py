@@ -104,6 +104,9 @@ def reproduce(runner: Runner | None = None) -> Reproduction:
     """Prove the seven-colour theorem, and refute the criterion for six colours on three blocks.
 
     Returns the paper's `lemmas`, each with its figures beside ours, and whether it `agrees`.
+
+    >>> [lemma.agrees for lemma in bc.reproduce().lemmas]
+    [True, True, True, True]
     """
     seven = verify(colourings(7), "2x2", exact=True, runner=runner)
     upper = seven.by_position("upper")

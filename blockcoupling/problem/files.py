@@ -55,13 +55,25 @@ def toml_table(
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
-    """A model from a TOML file with `interaction`, and optionally `activity` and `name`."""
+    """A model from a TOML file with `interaction`, and optionally `activity` and `name`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("mine.toml").write_text("interaction = [[1, 1], [1, 0]]")
+    >>> bc.read_model("mine.toml").q
+    2
+    """
     with toml_table(path, ["interaction"], ["activity", "name"]) as table:
         return spin_model(table["interaction"], table.get("activity"), table["name"])
 
 
 def read_lattice(path: str | os.PathLike[str]) -> Lattice:
-    """A lattice from a TOML file with `sites` (a count, or names), `edges`, and maybe `name`."""
+    """A lattice from a TOML file with `sites` (a count, or names), `edges`, and maybe `name`.
+
+    >>> from pathlib import Path
+    >>> _ = Path("line.toml").write_text("sites = 1\\nedges = [[0, 0, [1]]]")
+    >>> bc.read_lattice("line.toml").dimension
+    1
+    """
     with toml_table(path, ["sites", "edges"], ["name"]) as table:
         sites = table["sites"]
         numbers: dict[str, int] = {}

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import sys
 from fractions import Fraction
@@ -10,22 +9,11 @@ from fractions import Fraction
 import pytest
 
 import blockcoupling as bc
-from blockcoupling.cli.main import main
+from blockcoupling import machine
 from blockcoupling.methods import METHODS, methods_for
 from blockcoupling.methods.timing import Cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.prover import prove
-
-
-@pytest.fixture
-def command(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        code = main(shlex.split(line))
-        return code, *capsys.readouterr()
-
-    return run
 
 
 def test_json_fields_stand_in_the_certificate_too(command, tmp_path):
@@ -94,6 +82,7 @@ def test_outcomes(command, line, code, text):
         ("-q 7 --block 0x2", "at least 1"),
         ("-q 7 --block 50x50", "2500 sites"),
         ("-q 7 --block 6x6", "limit"),
+        ("-q 64 --block 2x3", "no method"),
         ("-q 7 --block 2x2x2", "written like 2x2"),
         ("-q 7 --block '0,0 0,1 0,0'", "repeats site 0,0"),
         ("-q 5 --block 3x5 --criterion random -o missing/five.json", "cannot write"),
@@ -139,11 +128,22 @@ def test_plan_describes_the_run(command, tmp_path, options):
     assert 0.5 < plan["certificate_bytes"] / (tmp_path / "out.json").stat().st_size < 2
 
 
-def test_a_run_of_days_says_so_first(command, monkeypatch):
+@pytest.mark.parametrize("method", METHODS)
+def test_a_run_of_days_says_so_first(command, monkeypatch, method):
     monkeypatch.setattr(prove, "WORTH_TIMING_WORK", 0)
-    monkeypatch.setattr(METHODS["flow"], "estimate", lambda _: Cost(5 * 86400))
-    err = command("verify -q 7 --exact -j 1")[2]
-    assert "about 5 days" in err and "Cheaper: leave out --exact" in err
+    monkeypatch.setattr(METHODS[method], "estimate", lambda _: Cost(5 * 86400))
+    line = f"verify --model ising --lambda 1.2 --criterion random --method {method} --exact -j 1"
+    err = command(line)[2]
+    assert "about 5 days" in err and "of memory" in err and "Cheaper: leave out --exact" in err
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_run_that_cannot_fit_in_memory_is_refused(command, monkeypatch, method):
+    monkeypatch.setattr(prove, "WORTH_TIMING_WORK", 0)
+    monkeypatch.setattr(machine, "available_memory", lambda: 10**6)
+    line = f"verify --model ising --lambda 1.2 --criterion random --method {method}"
+    code, out, err = command(line)
+    assert (code, out) == (2, "") and "memory" in err
 
 
 @pytest.mark.parametrize(
