@@ -87,7 +87,7 @@ def test_a_toy_criterion(command, monkeypatch):
     monkeypatch.setitem(checked_criteria.CRITERIA, "total", CheckedTotal)
     code, out, _ = command("verify -q 9 --block 1x1 --criterion total --exact -o toy.json -j 1")
     assert code == 0 and "tau = 4/5" in out
-    assert "tau <= 0.8" in bc.check("toy.json", workers=1).theorem
+    assert "tau <= 0.8" in bc.check("toy.json").theorem
     assert command("plan -q 9 --block 1x1 --criterion total")[0] == 0
     assert "The sum of all costs" in bc.report("toy.json").html
     assert bc.verify(bc.colourings(9), "1x2", criterion="total").verdict == "refuted"

@@ -100,7 +100,7 @@ def test_exact_values_equal_brute_force(model, block, options, boundary, file):
     ("model", "block", "options"),
     [
         (bc.colourings(3), "3", {"periods": "6", "shift": "2"}),
-        (bc.colourings(3), "3", {"periods": "6", "shift": "4", "weights": "5,6,5"}),
+        (bc.colourings(3), "3", {"periods": "6", "shift": "4", "weights": "1,5,2"}),
         (bc.ising(6), "4", {"periods": "6", "shift": "3"}),
         (bc.hard_core(4), "3", {}),
         (bc.potts(3, 2), "2", {"schedule": UNEVEN, "weights": "3,2"}),

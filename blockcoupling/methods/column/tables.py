@@ -20,6 +20,7 @@ from blockcoupling.problem.task import Task
 
 CACHE_BYTES = 2**28
 CACHE_STAGES = range(12, 512)
+ROUGH_STAGES = 6  # a climb stays near one head, and what it frees the proof's threads cannot use
 # Entries times pairs of states, for which optimal plans take about a second.
 QUICK_EXACT_WORK = 5 * 10**8
 EXACT_SHARE = 300  # an optimal plan costs about a hundred times a shared one
@@ -152,8 +153,9 @@ class Tables:
             for length in range(len(head) + 1):
                 if (strip, head[:length]) in self._bytes:
                     self._bytes.move_to_end((strip, head[:length]))
-            while len(self._bytes) > CACHE_STAGES.start and (
-                len(self._bytes) > CACHE_STAGES.stop or self._held > CACHE_BYTES
+            most = ROUGH_STAGES if self._is_rough else CACHE_STAGES.stop
+            while len(self._bytes) > most or (
+                len(self._bytes) > CACHE_STAGES.start and self._held > CACHE_BYTES
             ):
                 oldest, freed = self._bytes.popitem(last=False)
                 self._builds.pop(oldest, None)
