@@ -6,7 +6,7 @@ class InputError(ValueError):
 
 
 class RunError(RuntimeError):
-    """A computation could not be finished, so there is no verdict. The command exits with 1."""
+    """A computation could not be finished, so there is no verdict. Exits with 1; `check` with 2."""
 
 
 class SchedulerError(InputError):

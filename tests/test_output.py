@@ -214,7 +214,8 @@ def test_output_that_the_terminal_cannot_encode_is_escaped(monkeypatch):
     [
         ("check", MemoryError, 2),
         ("check", KeyError, 2),
-        ("check", RunError, 1),
+        ("check", RunError, 2),
+        ("status", RunError, 1),
         ("status", MemoryError, 1),
         ("status", KeyError, 1),
     ],

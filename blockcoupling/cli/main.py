@@ -114,7 +114,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return code
         except (InputError, RunError) as error:
             print(f"blockcoupling: {error}", file=sys.stderr)
-            return 2 if isinstance(error, InputError) else 1
+            return 2 if isinstance(error, InputError) else unfinished
         except MemoryError:
             print("blockcoupling: out of memory; try fewer workers with -j", file=sys.stderr)
             return unfinished
