@@ -20,7 +20,6 @@ from blockcoupling.chains.bounds.survey import Survey, survey
 from blockcoupling.chains.bounds.trees import contraction, contraction_bounds, subtree_blocks
 from blockcoupling.chains.dynamics import block_dynamics, glauber, scan
 from blockcoupling.chains.files import graph_from, read_edge_list
-from blockcoupling.chains.guards import check_exports
 from blockcoupling.chains.lifts import Lift, cycle_walk, is_lift, torus_walk, walk_from
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.matrices import from_matrix
@@ -79,5 +78,3 @@ __all__ = [
     "torus_walk",
     "walk_from",
 ]
-
-check_exports(globals())

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from blockcoupling.chains.guards import require_amount
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
 from blockcoupling.chains.spectrum import (
@@ -177,8 +178,7 @@ def analyse(chain: Chain, epsilon: Number = 0.25, *, work: float = DEFAULT_WORK)
     >>> chains.analyse(chains.from_matrix([[0.9, 0.1], [0.3, 0.7]]), epsilon=0.01)
     <Analysis: 2 states, gap 0.4, mixing time 9>
     """
-    if not work >= 0:
-        raise InputError(f"the work must be a number that is not negative, not {work}")
+    require_amount(work, "work")
     epsilon, gap = accuracy(epsilon), gap_bracket(chain)
     lower, upper = _mixing_bracket(chain, gap, epsilon, work)
     description = f"{chain.description}, {'continuous' if chain.rate else 'discrete'} time"

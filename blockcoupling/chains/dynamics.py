@@ -1,23 +1,22 @@
 """Glauber, block and scan dynamics of a spin system."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
-from blockcoupling.chains.guards import announce
+from blockcoupling.chains.guards import announce, require_flag, require_type
 from blockcoupling.chains.markov import Chain, Factors
-from blockcoupling.chains.states import ENTRIES_PER_STATE, StateSpace
+from blockcoupling.chains.states import ENTRIES_PER_STATE, Floats, Indices, StateSpace
 from blockcoupling.chains.symmetry import distinct_starts
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
-from blockcoupling.problem.numbers import Number, rational
+from blockcoupling.problem.numbers import Number, listed, rational
 
 RULES = {"heat-bath": "heat-bath", "metropolis": "Metropolis"}  # each with its spelling in prose
 Numbered = Sequence[Sequence[int]]
-Update = Callable[[StateSpace, Numbered, Sequence[float]], Factors]
 
 
 def heat_bath(space: StateSpace, blocks: Numbered, chances: Sequence[float]) -> Factors:
@@ -36,6 +35,26 @@ def heat_bath(space: StateSpace, blocks: Numbered, chances: Sequence[float]) -> 
     return erase, redraw.T.tocsr()
 
 
+def _summed(values: Floats, rows: Indices, columns: Indices) -> sparse.csr_array:
+    """The matrix with these entries. SciPy's own conversion would dominate a small scan."""
+    order, ends = np.argsort(rows), np.append(0, np.bincount(rows).cumsum())
+    pattern = columns[order].astype(np.int32), ends.astype(np.int32)
+    matrix = sparse.csr_array((values[order], *pattern))
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _heat_bath_scan(space: StateSpace, blocks: Numbered) -> Factors:
+    """Redrawing one block and erasing the next are one factor, which halves the products."""
+    states, pi = np.arange(len(space)), space.stationary
+    kept, conditional, factors = states, np.ones(len(space)), []
+    for block in blocks:
+        label = space.classes(block)
+        factors.append(_summed(conditional, kept, label))
+        kept, conditional = label, pi / np.bincount(label, pi)[label]
+    return (*factors, _summed(conditional, kept, states))
+
+
 def _metropolis(space: StateSpace, sites: Numbered, chances: Sequence[float]) -> Factors:
     """Propose one of all `q` spins at a site, and accept with the ratio of the weights."""
     pi, total = space.stationary, sparse.csr_array((len(space),) * 2)
@@ -49,9 +68,10 @@ def _metropolis(space: StateSpace, sites: Numbered, chances: Sequence[float]) ->
     return (sparse.csr_array(total + sparse.diags_array(rejected)),)
 
 
-def _moves(system: SpinSystem, blocks: Numbered, rule: str) -> Update:
-    """The update for `rule`, after checking that the chain will fit in memory."""
-    if rule not in RULES:
+def _check_moves(system: SpinSystem, blocks: Numbered, rule: str, continuous: bool) -> None:
+    """Check the options, and that the chain will fit in memory."""
+    require_flag(continuous, "continuous")
+    if not isinstance(rule, str) or rule not in RULES:
         raise InputError(f"the rule must be {' or '.join(RULES)}, not {rule!r}")
     if rule == "metropolis" and max(map(len, blocks)) > 1:
         raise InputError("the Metropolis rule changes one site at a time, so it takes no blocks")
@@ -64,15 +84,14 @@ def _moves(system: SpinSystem, blocks: Numbered, rule: str) -> Update:
         )
     # Measured on Ising paths: building the chain, its classes and its gap.
     announce(f"the gap of {len(system.space):,} states", 1200 * entries, 65 * entries)
-    return heat_bath if rule == "heat-bath" else _metropolis
 
 
 def positive_weights(weights: Sequence[Number] | None, count: int, of: str) -> list[Fraction]:
     if weights is None:
         return [Fraction(1)] * count
-    if len(weights) != count:
-        raise InputError(f"there are {len(weights)} weights, but {count} {of}")
-    exact = [rational(weight, "each weight") for weight in weights]
+    exact = [rational(weight, "each weight") for weight in listed(weights, "weights")]
+    if len(exact) != count:
+        raise InputError(f"there are {len(exact)} weights, but {count} {of}")
     if min(exact) <= 0:
         raise InputError(f"weights must be positive, not {min(exact)}")
     return exact
@@ -86,7 +105,8 @@ def _random_updates(
     continuous: bool,
     name: str,
 ) -> Chain:
-    update, total = _moves(system, blocks, rule), sum(rates)
+    _check_moves(system, blocks, rule, continuous)
+    update, total = heat_bath if rule == "heat-bath" else _metropolis, sum(rates)
     return Chain(
         update(system.space, blocks, [float(rate / total) for rate in rates]),
         system.space.stationary,
@@ -125,6 +145,7 @@ def glauber(
     >>> chains.glauber(chains.spin_system("cycle:4", bc.ising(2)), "metropolis")
     <Chain: Metropolis Glauber dynamics, 16 states>
     """
+    require_type(system, SpinSystem, "system")
     rates = positive_weights(weights, len(system.sites), "free sites")
     sites = system.block_numbers(None)
     return _random_updates(system, sites, rates, rule, continuous, "Glauber dynamics")
@@ -138,6 +159,7 @@ def block_dynamics(
     continuous: bool = False,
 ) -> Chain:
     """Redraw a random block from its conditional law. Blocks may overlap; see also `glauber`."""
+    require_type(system, SpinSystem, "system")
     numbered = system.block_numbers(blocks)
     rates = positive_weights(weights, len(numbered), "blocks")
     return _random_updates(system, numbered, rates, "heat-bath", continuous, "block dynamics")
@@ -151,10 +173,15 @@ def scan(
     continuous: bool = False,
 ) -> Chain:
     """Update the blocks (by default, the sites) in order. One step is a whole scan."""
+    require_type(system, SpinSystem, "system")
     numbered = system.block_numbers(blocks)
-    update = _moves(system, numbered, rule)
+    _check_moves(system, numbered, rule, continuous)
+    if rule == "heat-bath":
+        factors = _heat_bath_scan(system.space, numbered)
+    else:
+        factors = tuple(_metropolis(system.space, [site], [1.0])[0] for site in numbered)
     return Chain(
-        tuple(factor for block in numbered for factor in update(system.space, [block], [1.0])),
+        factors,
         system.space.stationary,
         reversible=numbered == numbered[::-1],
         description=f"{RULES[rule]} systematic scan",

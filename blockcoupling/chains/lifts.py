@@ -11,13 +11,13 @@ from scipy import sparse
 from scipy.linalg import circulant
 
 from blockcoupling.chains.files import read_matrix
-from blockcoupling.chains.guards import fits
+from blockcoupling.chains.guards import require_path, require_type
 from blockcoupling.chains.markov import MAX_DENSE, Chain
 from blockcoupling.chains.matrices import from_matrix
 from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError
 from blockcoupling.output import PathName
-from blockcoupling.problem.numbers import Number, rational
+from blockcoupling.problem.numbers import Number, listed, rational, whole_number
 
 _MAX_RING = MAX_DENSE // 4
 
@@ -31,9 +31,10 @@ class Lift:
     projection: Sequence[int] = field(repr=False)
 
     def __post_init__(self) -> None:
-        chains = [self.base, self.lifted]
-        if not (fits(chains, Sequence[Chain]) and fits(self.projection, Sequence[int])):
-            raise InputError("a lift is two chains and a list of whole numbers")
+        if not (isinstance(self.base, Chain) and isinstance(self.lifted, Chain)):
+            raise InputError("a lift is two chains and a projection")
+        for state in listed(self.projection, "the projection between two chains"):
+            whole_number(state, "each entry of the projection")
         if len(self.projection) != len(self.lifted):
             raise InputError(
                 f"the projection has {len(self.projection)} entries, "
@@ -43,6 +44,13 @@ class Lift:
             raise InputError(f"the projection must be to states 0 to {len(self.base) - 1}")
         if self.base.rate or self.lifted.rate:
             raise InputError("lifts are for chains in discrete time")
+
+
+def base_of(subject: Chain | Lift) -> Chain:
+    if isinstance(subject, Lift):
+        return subject.base
+    require_type(subject, Chain, "the subject, unless a Lift,")
+    return subject
 
 
 def lift_error(lift: Lift) -> float:
@@ -56,6 +64,7 @@ def lift_error(lift: Lift) -> float:
 
 def is_lift(lift: Lift) -> bool:
     """Whether the flows agree, to nine digits."""
+    require_type(lift, Lift, "lift")
     return lift_error(lift) < 1e-9
 
 
@@ -73,7 +82,7 @@ def _ring(n: int, strides: Floats, turn: float, name: str) -> Lift:
 
 
 def _ring_size(n: int) -> int:
-    if not 3 <= n <= _MAX_RING:
+    if not 3 <= whole_number(n, "the number of states") <= _MAX_RING:
         raise InputError(f"a walk needs from 3 to {_MAX_RING:,} states, not {n}")
     return n
 
@@ -108,6 +117,7 @@ def walk_from(
     source: PathName, lift: PathName | None = None, projection: Sequence[int] = ()
 ) -> Chain | Lift:
     """`cycle:N`, `torus:REACH,CELLS` or a matrix file. `lift` is the file of a supposed lift."""
+    require_path(source, "a walk")
     name, _, rest = str(source).strip().lower().partition(":")
     *reach, size = (part.strip() for part in rest.split(","))
     sized = size.isdecimal() and len(size) < 10
@@ -123,4 +133,4 @@ def walk_from(
     if lift is None:
         return walk
     lifted = from_matrix(read_matrix(lift), f"the chain in {lift}")
-    return Lift(walk.base if isinstance(walk, Lift) else walk, lifted, projection)
+    return Lift(base_of(walk), lifted, listed(projection, "the projection"))

@@ -120,9 +120,11 @@ def _through(factors: Sequence[sparse.sparray], columns: Floats) -> Floats:
     if columns.ndim == 2 and columns.shape[1] > width:
         firsts = range(0, columns.shape[1], width)
         return np.hstack([_through(factors, columns[:, k : k + width]) for k in firsts])
+    # SciPy multiplies a flat vector faster than a single column.
+    product = columns.ravel() if columns.shape[1:] == (1,) else columns
     for factor in factors:
-        columns = factor @ columns
-    return columns
+        product = factor @ product
+    return product.reshape(columns.shape)
 
 
 def communicating_classes(factors: Factors) -> Indices:
@@ -135,5 +137,5 @@ def communicating_classes(factors: Factors) -> Indices:
     graph = sparse.csr_array(
         (np.ones(len(targets)), targets, ends.astype(targets.dtype)), shape=(layers[-1],) * 2
     )
-    labels = connected_components(graph, connection="strong")[1][: layers[1]]
-    return np.unique(labels, return_inverse=True)[1]
+    # Each inner node lies on a cycle through a state, so the states use every label.
+    return np.asarray(connected_components(graph, connection="strong")[1][: layers[1]], np.intp)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
+from blockcoupling.chains.guards import require_type
 from blockcoupling.chains.markov import MAX_DENSE, Chain, communicating_classes
 from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError
@@ -82,6 +83,7 @@ def from_matrix(matrix: Any, description: str = "the given chain") -> Chain:
     >>> chains.from_matrix([[0.9, 0.1], [0.3, 0.7]]).stationary
     array([0.75, 0.25])
     """
+    require_type(description, str, "description")
     moves, rounding = _table(matrix)
     for i, row in enumerate(moves):
         if not (row.min() >= 0 and abs(row.sum() - 1) <= 10 * rounding):

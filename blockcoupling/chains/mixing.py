@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blockcoupling.chains.guards import announce
+from blockcoupling.chains.guards import announce, require_amount, require_type
 from blockcoupling.chains.markov import MAX_DENSE, Chain
 from blockcoupling.chains.states import Floats, Indices
 from blockcoupling.errors import InputError
+from blockcoupling.problem.numbers import whole_number
 
 # Work counts the multiplications of sparse products. Dense products do this many in the time.
 DEFAULT_WORK = 5e10
@@ -186,7 +187,10 @@ def distance_curve(
     chain: Chain, until: float, points: int = 60, work: float = DEFAULT_WORK
 ) -> DistanceCurve:
     """The distance to the stationary law at evenly spaced times, from 0 to at least `until`."""
-    if not 0 < until < math.inf or points < 1:
+    require_type(chain, Chain, "chain")
+    require_amount(until, "until")
+    require_amount(work, "work")
+    if not 0 < until < math.inf or whole_number(points, "points") < 1:
         raise InputError("a curve needs a positive time and at least one point")
     jumps = until * chain.rate / points if chain.rate else math.ceil(until / points)
     points = points if chain.rate else math.ceil(until / jumps)

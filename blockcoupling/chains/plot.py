@@ -4,6 +4,7 @@ import math
 import textwrap
 
 from blockcoupling.chains.analysis import Analysis, figure
+from blockcoupling.chains.guards import require_type
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, distance_curve
 from blockcoupling.output import PathName, write_atomically
@@ -17,6 +18,9 @@ def plot_distance(
     """Draw the distance up to twice the mixing time."""
     from matplotlib.figure import Figure
 
+    require_type(chain, Chain, "chain")
+    require_type(analysis, Analysis, "analysis")
+    require_type(title, str, "title")
     kind, time = plot_format(path), analysis.mixing_time_lower
     # A chain that never mixes is followed for ten updates a site, to show where it levels off.
     updates = len(chain.system.sites) if chain.system and not chain.rate else 1

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, eigsh
 
-from blockcoupling.chains.guards import announce
+from blockcoupling.chains.guards import announce, require_type
 from blockcoupling.chains.markov import MAX_DENSE, Chain
 from blockcoupling.chains.matrices import green_function
 from blockcoupling.chains.states import Floats
@@ -174,6 +174,7 @@ def _complex_gap(chain: Chain) -> Gap:
 
 
 def gap_bracket(chain: Chain) -> Gap:
+    require_type(chain, Chain, "chain")
     if not chain.irreducible or (not chain.reversible and chain.periodic):
         return Gap(0.0, 0.0)
     if chain not in _known:
@@ -208,6 +209,7 @@ def relaxation_time(chain: Chain) -> float:
 
 def singular_gap(chain: Chain) -> float:
     """One minus the second largest singular value, rounded down: what any step removes from L2."""
+    require_type(chain, Chain, "chain")
     forward, backward = _operators(chain)
     squared = min(1.0, _symmetric_gap(chain, lambda v: forward(backward(v))).lower)
     return squared / (1 + math.sqrt(1 - squared))

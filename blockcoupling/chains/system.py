@@ -12,12 +12,17 @@ import numpy as np
 
 from blockcoupling.chains.families import require_size
 from blockcoupling.chains.files import Graphlike, clean_name, graph_from
+from blockcoupling.chains.guards import members, require_flag, require_type
 from blockcoupling.chains.states import MAX_SITES, MAX_STATES, StateSpace, list_states
 from blockcoupling.errors import InputError
 from blockcoupling.problem.model import Model, colourings
 from blockcoupling.problem.numbers import whole_number
 
 Blocks = Iterable[Iterable[Hashable]]
+
+
+def block_lists(blocks: Blocks) -> list[list[Hashable]]:
+    return [members(block, "each block") for block in members(blocks, "blocks")]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +92,7 @@ class SpinSystem:
 
     def number(self, site: Hashable) -> int:
         """The place of a site, given as its label or as text (`u-v` for an edge)."""
-        key = site if site in self._numbers else clean_name(site)
+        key = site if isinstance(site, Hashable) and site in self._numbers else clean_name(site)
         if key not in self._numbers:
             known = ", ".join(self.names[:8]) + (", ..." if len(self.sites) > 8 else "")
             raise InputError(f"{str(site)[:60]!r} is not a free site; those are {known}")
@@ -99,7 +104,7 @@ class SpinSystem:
         """Blocks that cover the free sites, by number. `None` means one block for each site."""
         if blocks is None:
             return [(i,) for i in range(len(self.sites))]
-        numbered = [tuple(sorted({self.number(site) for site in block})) for block in blocks]
+        numbered = [tuple(sorted(set(map(self.number, block)))) for block in block_lists(blocks)]
         if not all(numbered):
             raise InputError("a block is empty")
         for i in sorted(set(range(len(self.sites))).difference(*numbered)):
@@ -141,9 +146,9 @@ def _spin(value: object, model: Model, site: Hashable) -> int:
     return spin
 
 
-def _by_number(system: SpinSystem, given: Mapping[Any, Any] | None) -> dict[int, Any]:
+def _by_number(system: SpinSystem, given: Mapping[Any, Any]) -> dict[int, Any]:
     values: dict[int, Any] = {}
-    for site, value in (given or {}).items():
+    for site, value in given.items():
         if not np.array_equal(values.setdefault(system.number(site), value), value):
             raise InputError(f"{site!r} is given twice, with different spins")
     return values
@@ -179,11 +184,16 @@ def spin_system(
     >>> chains.spin_system("path:2", bc.colourings(3), pinned={0: 1}).space.spins.tolist()
     [[0], [2]]
     """
-    graph = graph_from(graph)
+    lists, pinned = {} if lists is None else lists, {} if pinned is None else pinned
+    require_type(model, Model, "model")
+    require_type(lists, Mapping, "lists")
+    require_type(pinned, Mapping, "pinned")
+    require_flag(edges, "edges")
+    graph, max_states = graph_from(graph), whole_number(max_states, "max_states")
     if edges and not graph.number_of_edges():
         raise InputError("the graph has no edges to put spins on")
     sites = tuple(graph.edges if edges else graph)
-    if (count := len(sites) - len(pinned or ())) > MAX_SITES:
+    if (count := len(sites) - len(pinned)) > MAX_SITES:
         raise InputError(
             f"too many states: {count:,} free sites give up to {Decimal(model.q) ** count:.1e}, "
             f"and the limit is {MAX_SITES:,} sites"
@@ -196,7 +206,7 @@ def spin_system(
     activity = [model.activity] * len(sites)
     whole = SpinSystem(model, graph, edges, sites, neighbours, tuple(activity), max_states)
     for i, spins in _by_number(whole, lists).items():
-        allowed = {_spin(spin, model, sites[i]) for spin in spins}
+        allowed = {_spin(spin, model, sites[i]) for spin in members(spins, "each list")}
         activity[i] = tuple(
             h if s in allowed else Fraction(0) for s, h in enumerate(model.activity)
         )

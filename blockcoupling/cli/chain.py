@@ -110,6 +110,7 @@ def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -
 def run(arguments: argparse.Namespace) -> int:
     from blockcoupling import chains
     from blockcoupling.chains.assignments import parse_blocks, parse_numbers
+    from blockcoupling.chains.lifts import base_of
     from blockcoupling.plots import plot_format
 
     if arguments.plot is not None:
@@ -131,7 +132,7 @@ def run(arguments: argparse.Namespace) -> int:
     result = chains.survey(subject, names, blocks=blocks, **options)
     show(arguments, result)
     if arguments.plot is not None:
-        chain = subject.base if isinstance(subject, chains.Lift) else subject
+        chain = base_of(subject)
         title, work = arguments.graph or arguments.walk, _given(arguments, "work")
         chains.plot_distance(chain, result.analysis, arguments.plot, title, **work)
     return 0

@@ -14,7 +14,7 @@ from blockcoupling.chains.dynamics import (
     heat_bath,
     positive_weights,
 )
-from blockcoupling.chains.guards import require_at_most
+from blockcoupling.chains.guards import require_at_most, require_type
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.system import Blocks, SpinSystem
@@ -30,6 +30,7 @@ def glauber_time(system: SpinSystem, weights: Sequence[Number] | None = None) ->
 
 
 def _partition(system: SpinSystem, blocks: Blocks) -> list[tuple[int, ...]]:
+    require_type(system, SpinSystem, "system")
     numbered = system.block_numbers(blocks)
     if sum(map(len, numbered)) != len(system.sites):
         raise InputError("these blocks overlap, but the reduced dynamics needs a partition")
@@ -110,6 +111,7 @@ def deletion_bound(
 
     By default the first such site goes. The other sites keep their rates.
     """
+    require_type(system, SpinSystem, "system")
     q, n = system.model.q, len(system.sites)
     if not system.is_colouring:
         raise InputError("deletion is for proper colourings without lists or pinned spins")

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from blockcoupling.chains.analysis import Analysis, analyse
 from blockcoupling.chains.bounds.bound import Bound, if_small
 from blockcoupling.chains.bounds.trees import rooted_tree
+from blockcoupling.chains.guards import members, require_type
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.spectrum import (
     dirichlet_gap,
@@ -18,6 +19,7 @@ from blockcoupling.chains.spectrum import (
 )
 from blockcoupling.chains.system import SpinSystem
 from blockcoupling.errors import InputError
+from blockcoupling.problem.numbers import whole_number
 
 Mask = NDArray[np.bool_]
 MAX_EXACT_STATES = 20
@@ -46,11 +48,12 @@ class Conductance:
 
 def state_mask(chain: Chain, states: Iterable[int]) -> Mask:
     """A set of states, from a mask or from their numbers."""
-    given = states if isinstance(states, np.ndarray) else np.array(list(states))
+    require_type(chain, Chain, "chain")
+    given = states if isinstance(states, np.ndarray) else members(states, "states")
     mask = np.zeros(len(chain), bool)
     try:
-        mask[given if given.size else []] = True
-    except IndexError as error:
+        mask[given] = True
+    except (IndexError, ValueError) as error:
         raise InputError(f"a set is a mask, or numbers, of the {len(chain):,} states") from error
     return mask
 
@@ -69,6 +72,7 @@ def bottleneck(chain: Chain, states: Iterable[int]) -> Bottleneck:
 
 def conductance(chain: Chain) -> Conductance:
     """Try every set on up to 20 states; beyond, level sets of the slowest function, and Cheeger."""
+    require_type(chain, Chain, "chain")
     n, pi, flow = len(chain), chain.stationary, chain.flow().tocoo()
     if n < 2:
         raise InputError("conductance needs at least two states")
@@ -97,7 +101,10 @@ def bottleneck_bounds(
     chain: Chain, cut: Bottleneck, method: str = "bottleneck", analysis: Analysis | None = None
 ) -> list[Bound]:
     """From `pi` on the set, the mass that has left by time `t` is at most `t` conductances."""
-    analysis = analysis or analyse(chain)
+    require_type(chain, Chain, "chain")
+    analysis = analyse(chain) if analysis is None else analysis
+    require_type(analysis, Analysis, "analysis")
+    require_type(cut, Bottleneck, "cut")
     time = reciprocal(cut.conductance)
     note = f"mass {cut.mass:.6g}, conductance {cut.conductance:.6g}"
     share = 1 - cut.mass - analysis.epsilon
@@ -110,6 +117,7 @@ def bottleneck_bounds(
 
 
 def _system(chain: Chain) -> SpinSystem:
+    require_type(chain, Chain, "chain")
     if chain.system is None:
         raise InputError("this bottleneck needs the dynamics of a spin system")
     return chain.system
@@ -119,8 +127,8 @@ def ball_bounds(
     chain: Chain, radius: int | None = None, spin: int = 0, analysis: Analysis | None = None
 ) -> list[Bound]:
     """The states with at most `radius` sites not of this spin; by default the tightest ball."""
-    away = (_system(chain).space.spins != spin).sum(axis=1)
-    radii = np.unique(away)[:-1].tolist() if radius is None else [radius]
+    away = (_system(chain).space.spins != whole_number(spin, "spin")).sum(axis=1)
+    radii = np.unique(away)[:-1].tolist() if radius is None else [whole_number(radius, "radius")]
     if not radii:
         raise InputError(f"every state is equally far from the state with spin {spin} everywhere")
     cuts = {r: bottleneck(chain, away <= r) for r in radii}
@@ -145,7 +153,7 @@ def majority_bounds(
     chain: Chain, root: Hashable | None = None, analysis: Analysis | None = None
 ) -> list[Bound]:
     """On a tree: the states in which spin 0 wins among the leaves, outright or recursively."""
-    system, analysis = _system(chain), analysis or analyse(chain)
+    system, analysis = _system(chain), analyse(chain) if analysis is None else analysis
     tree, zero = rooted_tree(system, root), system.space.spins.T == 0
     votes: dict[int, Mask] = {}
     for i in reversed(list(tree)):

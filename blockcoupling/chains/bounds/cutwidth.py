@@ -11,6 +11,7 @@ import numpy as np
 from blockcoupling.chains.bounds.bound import Bound, capped, if_small
 from blockcoupling.chains.dynamics import glauber
 from blockcoupling.chains.files import Graphlike, graph_from
+from blockcoupling.chains.guards import require_type
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.system import SpinSystem
 from blockcoupling.errors import InputError
@@ -57,13 +58,9 @@ def _good_orders(graph: nx.Graph) -> Iterator[list[Hashable]]:
     """A walk round a breadth-first tree has logarithmic width on trees and hyperbolic balls."""
     yield list(graph)
     yield list(nx.utils.reverse_cuthill_mckee_ordering(graph))
-    walk, seen = [], set()
-    for top in graph:
-        if top not in seen:
-            part = list(nx.dfs_preorder_nodes(nx.bfs_tree(graph, top), top))
-            walk += part
-            seen.update(part)
-    yield walk
+    place = {vertex: k for k, vertex in enumerate(graph)}
+    tops = (min(part, key=place.__getitem__) for part in nx.connected_components(graph))
+    yield [v for top in tops for v in nx.dfs_preorder_nodes(nx.bfs_tree(graph, top), top)]
 
 
 def cutwidth(graph: Graphlike) -> Cutwidth:
@@ -80,6 +77,7 @@ def cutwidth_bound(system: SpinSystem) -> Bound:
 
     Both formulas are derived in docs/chains.md.
     """
+    require_type(system, SpinSystem, "system")
     n, q, degree = len(system.sites), system.model.q, system.max_degree
     matrix, cut = system.model.integer_interaction, cutwidth(system.site_graph)
     if all(map(all, matrix)):

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import splu
 
 from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.bounds.paths import Length, Network, network
-from blockcoupling.chains.guards import announce, require_at_most
+from blockcoupling.chains.guards import announce
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.states import Floats
 from blockcoupling.errors import InputError
@@ -66,7 +66,10 @@ def _cheapest_paths(
 
 
 def _minimise(costs: Floats, matrix: sparse.csr_array, sums: Floats) -> tuple[Floats, Floats]:
-    """Nearly the cheapest `x >= 0` with `matrix @ x == sums`, and its duals (Mehrotra)."""
+    """Nearly the cheapest `x >= 0` with `matrix @ x == sums`, and its duals (Mehrotra).
+
+    SciPy's `linprog` would fix HiGHS's number of threads, and break the user's later solves.
+    """
     x, y, slack = np.ones(len(costs)), np.zeros(len(sums)), np.ones(len(costs))
     for _ in range(_MAX_ROUNDS):
         missing, unpriced = sums - matrix @ x, costs - matrix.T @ y - slack
@@ -105,8 +108,7 @@ def optimal_flow(
     chain: Chain, reference: Chain | None = None, *, length: Length | None = None
 ) -> OptimalFlow:
     """As `canonical_paths`, with the best flow. Lengths are whole, and equal both ways."""
-    require_at_most(len(chain), MAX_FLOW_STATES, "states", "the optimal flow")
-    net = network(chain, reference, length)
+    net = network(chain, reference, length, MAX_FLOW_STATES)
     tails, heads = net.moves.coords
     back = net.numbers(heads, tails)
     if (

@@ -13,11 +13,12 @@ import numpy as np
 from blockcoupling.chains.analysis import analyse
 from blockcoupling.chains.bounds.bottlenecks import conductance, state_mask
 from blockcoupling.chains.bounds.bound import Bound
-from blockcoupling.chains.guards import require_at_most
-from blockcoupling.chains.lifts import Lift, is_lift, lift_error
+from blockcoupling.chains.guards import require_at_most, require_type
+from blockcoupling.chains.lifts import Lift, base_of, is_lift, lift_error
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
 from blockcoupling.errors import InputError
+from blockcoupling.problem.numbers import whole_number
 
 _MAX_SET_ENTRIES = 20_000_000
 _MAX_STATES = 100_000
@@ -32,11 +33,12 @@ def evolving_sets(
 
     A step keeps the states `y` at which `Q(S, y) / pi(y)` is above a uniform threshold.
     """
+    require_type(chain, Chain, "chain")
     if chain.rate:
         raise InputError("evolving sets need a chain in discrete time")
     law = {frozenset(np.flatnonzero(state_mask(chain, states)).tolist()): 1.0}
     entries, pi = 0, chain.masses()
-    for _ in range(steps):
+    for _ in range(whole_number(steps, "steps")):
         later: dict[frozenset[int], float] = defaultdict(float)
         for members, chance in law.items():
             density = (chain.step(pi * state_mask(chain, members)) / pi).clip(max=1).round(12)
@@ -54,6 +56,7 @@ def smallest_landing(chain: Chain) -> tuple[float, float]:
 
     Row `x` is then a holding part plus a mixture of `pi` on sets, each of mass at least `pi_*`.
     """
+    require_type(chain, Chain, "chain")
     matrix, pi = chain.matrix(), chain.masses()
     if not (chain.irreducible and len(chain) > 1):
         raise InputError("landing needs an irreducible chain on two or more states")
@@ -74,7 +77,7 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
 
     A chain alone is made lazy if need be, and stands for its own lift.
     """
-    chain = subject.base if isinstance(subject, Lift) else subject
+    chain = base_of(subject)
     require_at_most(len(chain), _MAX_STATES, "states", "the conductance")
     if chain.rate or not chain.irreducible or len(chain) < 2:
         raise InputError(

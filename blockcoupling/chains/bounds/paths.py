@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from blockcoupling.chains.bounds.bound import Bound
-from blockcoupling.chains.guards import fits, require_at_most
+from blockcoupling.chains.guards import require_at_most, require_type
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.states import Floats, Indices
@@ -57,9 +57,11 @@ class Network:
         return Bound(method, "relaxation time", actual, "<=", congestion * factor, note)
 
 
-def network(chain: Chain, reference: Chain | None, length: Length | None) -> Network:
+def network(chain: Chain, reference: Chain | None, length: Length | None, limit: int) -> Network:
     """No reference means the chain that jumps straight to `pi`, whose relaxation time is 1."""
     for one in (chain, chain if reference is None else reference):
+        require_type(one, Chain, "each chain")
+        require_at_most(len(one), limit, "states", "this comparison")
         if not (one.reversible and one.irreducible and 1 < len(one) == len(chain)):
             raise InputError(
                 "comparison needs reversible, irreducible chains on the same two or more states"
@@ -67,10 +69,12 @@ def network(chain: Chain, reference: Chain | None, length: Length | None) -> Net
     moves = chain.flow().sorted_indices().tocoo()
     lengths = np.ones(moves.nnz)
     if length is not None:
-        given = list(map(length, moves.row.tolist(), moves.col.tolist()))
-        if not (fits(given, Sequence[float]) and all(0 < each < np.inf for each in given)):
+        try:
+            lengths = np.fromiter(map(length, moves.row.tolist(), moves.col.tolist()), float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"length must give a number for two states: {error}") from error
+        if not ((lengths > 0) & (lengths < np.inf)).all():
             raise InputError("each move needs a positive length")
-        lengths[:] = given
     if reference is None:
         demands = np.outer(chain.stationary, chain.stationary)
         np.fill_diagonal(demands, 0)
@@ -124,7 +128,6 @@ def canonical_paths(
     `length(x, y)` weighs the move between two states, by number. `route(x, y)` replaces the
     shortest path by pairs of a share and a list of states: a multicommodity flow.
     """
-    require_at_most(len(chain), MAX_PATH_STATES, "states", "routing along canonical paths")
-    net = network(chain, reference, length)
+    net = network(chain, reference, length, MAX_PATH_STATES)
     load = _shortest_path_load(net) if route is None else _given_load(net, route)
     return net.bound("canonical paths", net.congestion(load))

@@ -12,12 +12,12 @@ from blockcoupling.chains.analysis import accuracy, analyse
 from blockcoupling.chains.bounds.bound import Bound, capped, if_small
 from blockcoupling.chains.bounds.paths import network
 from blockcoupling.chains.dynamics import block_dynamics, glauber
-from blockcoupling.chains.guards import require_at_most
+from blockcoupling.chains.guards import require_amount, require_at_most, require_type
 from blockcoupling.chains.mixing import DEFAULT_WORK
-from blockcoupling.chains.system import Blocks, SpinSystem
+from blockcoupling.chains.system import Blocks, SpinSystem, block_lists
 from blockcoupling.errors import InputError
 from blockcoupling.problem.model import Model
-from blockcoupling.problem.numbers import Number
+from blockcoupling.problem.numbers import Number, whole_number
 
 _MAX_DEGREE = 100
 _MAX_TERMS = 5_000_000
@@ -76,7 +76,8 @@ def _cases(model: Model, degree: int) -> Iterator[tuple[int, int, tuple[int, ...
 
 def site_coupling(model: Model, degree: int) -> SiteCoupling:
     """The largest disagreement under the best coupling, over all sites of at most this degree."""
-    if not 1 <= degree <= _MAX_DEGREE or model.q < 2:
+    require_type(model, Model, "model")
+    if not 1 <= whole_number(degree, "degree") <= _MAX_DEGREE or model.q < 2:
         raise InputError(f"path coupling needs two spins and a degree from 1 to {_MAX_DEGREE}")
     limit = _MAX_TERMS // (model.q * degree)
     cases = list(itertools.islice(_cases(model, degree), limit + 1))
@@ -105,6 +106,8 @@ def coupling_bounds(
     system: SpinSystem, epsilon: Number = 0.25, *, work: float = DEFAULT_WORK
 ) -> list[Bound]:
     """The mixing time by exact path coupling, and by the condition `q >= D lambda^D + 1`."""
+    require_type(system, SpinSystem, "system")
+    require_amount(work, "work")
     if not system.unconstrained:
         raise InputError("path coupling for all graphs takes no lists or pinned spins")
     model, n, degree = system.model, len(system.sites), max(1, system.max_degree)
@@ -128,10 +131,11 @@ def coupling_bounds(
 
 def congestion_bounds(system: SpinSystem, blocks: Blocks) -> list[Bound]:
     """Route each move of the block dynamics by changing its sites in increasing order."""
-    blocks = [list(block) for block in blocks]
+    require_type(system, SpinSystem, "system")
+    blocks = block_lists(blocks)
     numbered, space = system.block_numbers(blocks), system.space
     require_at_most(len(space), _MAX_CONGESTION_STATES, "states", "the congestion of blocks")
-    net = network(glauber(system), block_dynamics(system, blocks), None)
+    net = network(glauber(system), block_dynamics(system, blocks), None, len(space))
     here, target = (ends.astype(np.intp) for ends in net.demands.coords)
     differs = [column[here] != column[target] for column in space.spins.T]
     carried, load = net.demands.data * sum(differs), np.zeros(net.moves.nnz)

@@ -16,6 +16,7 @@ import networkx as nx
 from blockcoupling.chains.bounds.blocks import GLAUBER, glauber_time, reduced_chain, worst_time
 from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.files import Graphlike, graph_from
+from blockcoupling.chains.guards import require_type
 from blockcoupling.chains.spectrum import relaxation_time
 from blockcoupling.chains.states import MAX_SITES
 from blockcoupling.chains.system import SpinSystem
@@ -84,6 +85,7 @@ def split_tree(tree: Graphlike) -> Split:
 
 def splitting_bound(system: SpinSystem) -> Bound:
     """Bound each piece by the reduced block dynamics of its parts, on its worst boundary."""
+    require_type(system, SpinSystem, "system")
     if not system.on_edges:
         raise InputError("splitting is for spins on the edges of a tree: add --edges")
     known: dict[Hashable, float] = {}

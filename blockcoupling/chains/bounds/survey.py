@@ -18,10 +18,11 @@ from blockcoupling.chains.bounds.potts import congestion_bounds, coupling_bounds
 from blockcoupling.chains.bounds.splitting import split_tree, splitting_bound
 from blockcoupling.chains.bounds.trees import contraction_bounds
 from blockcoupling.chains.dynamics import block_dynamics
-from blockcoupling.chains.lifts import Lift, is_lift
+from blockcoupling.chains.guards import members
+from blockcoupling.chains.lifts import Lift, base_of, is_lift
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK
-from blockcoupling.chains.system import SpinSystem
+from blockcoupling.chains.system import Blocks, SpinSystem, block_lists
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import Number
 
@@ -69,15 +70,15 @@ class Survey:
 def _wanted(names: str | Iterable[str]) -> dict[str, bool]:
     """Each method, and whether it was asked for by its own name."""
     wanted: dict[str, bool] = {}
-    for given in names.split(",") if isinstance(names, str) else names:
-        name = given.strip().lower().replace("color", "colour")
+    for given in names.split(",") if isinstance(names, str) else members(names, "bounds"):
+        name = str(given).strip().lower().replace("color", "colour")
         if name in METHODS:
             wanted[name] = True
         elif name == "all" or name in GROUPS:
             wanted |= {method: wanted.get(method, False) for method in GROUPS.get(name, METHODS)}
         else:
             known = ", ".join([*METHODS, *GROUPS, "all"])
-            raise InputError(f"there is no bound {given[:60]!r}; choose from {known}")
+            raise InputError(f"there is no bound {str(given)[:60]!r}; choose from {known}")
     return wanted
 
 
@@ -95,7 +96,7 @@ def survey(
     *,
     epsilon: Number = 0.25,
     work: float = DEFAULT_WORK,
-    blocks: Sequence[Iterable[Hashable]] | None = None,
+    blocks: Blocks | None = None,
     root: Hashable | None = None,
     levels: int = 2,
     theta: Number | None = None,
@@ -120,8 +121,8 @@ def survey(
     >>> chains.survey(chains.cycle_walk(3), "paths").bounds
     (<Bound: canonical paths: relaxation time 1.33333 <= 1.33333  (congestion 1.33333)>,)
     """
-    wanted = _wanted(bounds)
-    chain = subject.base if isinstance(subject, Lift) else subject
+    wanted, blocks = _wanted(bounds), None if blocks is None else block_lists(blocks)
+    chain = base_of(subject)
     analysis, system = analyse(chain, epsilon, work=work), chain.system
 
     def reference() -> Chain | None:

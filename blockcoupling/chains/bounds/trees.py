@@ -11,12 +11,12 @@ import networkx as nx
 from blockcoupling.chains.analysis import accuracy, analyse
 from blockcoupling.chains.bounds.bound import Bound, if_small
 from blockcoupling.chains.dynamics import block_dynamics, positive_weights
-from blockcoupling.chains.guards import require_at_most
+from blockcoupling.chains.guards import require_amount, require_at_most, require_type
 from blockcoupling.chains.mixing import DEFAULT_WORK
 from blockcoupling.chains.system import Blocks, SpinSystem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.model import Model
-from blockcoupling.problem.numbers import Number, coprime_integers
+from blockcoupling.problem.numbers import Number, coprime_integers, whole_number
 from blockcoupling.transport import hamming_transport
 
 _MAX_BLOCK_STATES = 4096
@@ -28,6 +28,7 @@ Table = tuple[tuple[int, ...], ...]
 
 def rooted_tree(system: SpinSystem, root: Hashable | None) -> nx.DiGraph:
     """The sites by number, from the root down, with their `depth`. The default root is a centre."""
+    require_type(system, SpinSystem, "system")
     if not nx.is_tree(system.site_graph):
         raise InputError("the free sites must form a tree")
     top = min(nx.center(system.site_graph)) if root is None else system.number(root)
@@ -43,9 +44,9 @@ def subtree_blocks(
 
     Every site is then in exactly `levels` blocks.
     """
-    if not 1 <= levels <= len(system.sites):
-        raise InputError(f"levels must be from 1 to the number of free sites, not {levels}")
     tree = rooted_tree(system, root)
+    if not 1 <= whole_number(levels, "levels") <= len(tree):
+        raise InputError(f"levels must be from 1 to the number of free sites, not {levels}")
     tops = [(next(iter(tree)), reach) for reach in range(levels - 1)]
     return [
         [system.sites[i] for i in nx.bfs_tree(tree, top, depth_limit=reach)]
@@ -87,6 +88,7 @@ def contraction(system: SpinSystem, blocks: Blocks, site_weights: Sequence[Numbe
 
     It is exact, over every assignment of each boundary, proper or not. It may be negative.
     """
+    require_type(system, SpinSystem, "system")
     numbered = system.block_numbers(blocks)
     weights = positive_weights(site_weights, len(system.sites), "free sites")
     gain, law = [Fraction(0)] * len(weights), cache(partial(_law, system.model))
@@ -124,6 +126,7 @@ def contraction_bounds(
     By default theta is near `1 / sqrt(b)` for `b` children, which balances the disagreement
     that spreads upwards against that which spreads downwards.
     """
+    require_amount(work, "work")
     tree, blocks = rooted_tree(system, root), subtree_blocks(system, levels, root)
     children = max(1, *(count for _, count in tree.out_degree))
     default = Fraction(children**-0.5).limit_denominator(20)
