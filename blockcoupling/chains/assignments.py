@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from blockcoupling.chains.files import clean_name
 from blockcoupling.errors import InputError
+from blockcoupling.problem.numbers import entries
 
 
 def parse_numbers(text: str, what: str) -> list[int]:
     """Whole numbers with commas or spaces between them."""
-    fields = text.strip().strip("[]{}").replace(",", " ").split()
-    if not fields or not all(re.fullmatch("[0-9]{1,9}", field) for field in fields):
+    fields = entries(text.strip().strip("{}"), what)
+    if not all(re.fullmatch("[0-9]{1,9}", field) for field in fields):
         raise InputError(f"{what} must be whole numbers such as 0,1,2, not {text[:60]!r}")
     return [int(field) for field in fields]
 

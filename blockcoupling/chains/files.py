@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blockcoupling.chains.families import named_graph, require_size
-from blockcoupling.chains.guards import require_path
+from blockcoupling.chains.guards import require_type
 from blockcoupling.errors import InputError
 from blockcoupling.output import PathName
 from blockcoupling.problem.numbers import rational
@@ -52,7 +52,7 @@ def _fields(line: str, tabbed: bool) -> list[str]:
 
 def _rows(path: PathName) -> dict[int, list[str]]:
     """The fields of each line that is neither blank nor a comment, by line number."""
-    require_path(path, "a file")
+    require_type(path, str | os.PathLike, "the file's name")
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read(MAX_CHARACTERS + 1)

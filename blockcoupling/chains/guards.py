@@ -2,9 +2,9 @@
 
 import logging
 import numbers
-import os
 import reprlib
 from decimal import Decimal
+from types import UnionType
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ _WORK_A_SECOND = 1e9
 _QUIET_SECONDS, _QUIET_BYTES = 10, 5e8
 
 
-def require_type(value: object, kind: type, what: str) -> None:
+def require_type(value: object, kind: type | UnionType, what: str) -> None:
     if not isinstance(value, kind):
-        raise InputError(f"{what} must be of type {kind.__name__}, not {reprlib.repr(value)}")
+        name = kind.__name__ if isinstance(kind, type) else kind
+        raise InputError(f"{what} must be of type {name}, not {reprlib.repr(value)}")
 
 
 def require_flag(value: object, what: str) -> None:
@@ -29,11 +30,6 @@ def require_flag(value: object, what: str) -> None:
 def require_amount(value: object, what: str) -> None:
     if not (isinstance(value, numbers.Real) and value >= 0):  # type: ignore[operator]
         raise InputError(f"{what} must be a number that is not negative, not {reprlib.repr(value)}")
-
-
-def require_path(value: object, what: str) -> None:
-    if not isinstance(value, str | os.PathLike):
-        raise InputError(f"{what} is given by its name, not as {type(value).__name__}")
 
 
 def members(values: Any, what: str) -> list[Any]:

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.linalg import circulant
 
 from blockcoupling.chains.files import read_matrix
-from blockcoupling.chains.guards import require_path, require_type
+from blockcoupling.chains.guards import require_type
 from blockcoupling.chains.markov import MAX_DENSE, Chain
 from blockcoupling.chains.matrices import from_matrix
 from blockcoupling.chains.states import Floats
@@ -117,7 +117,7 @@ def walk_from(
     source: PathName, lift: PathName | None = None, projection: Sequence[int] = ()
 ) -> Chain | Lift:
     """`cycle:N`, `torus:REACH,CELLS` or a matrix file. `lift` is the file of a supposed lift."""
-    require_path(source, "a walk")
+    require_type(source, str | os.PathLike, "source")
     name, _, rest = str(source).strip().lower().partition(":")
     *reach, size = (part.strip() for part in rest.split(","))
     sized = size.isdecimal() and len(size) < 10

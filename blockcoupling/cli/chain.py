@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from blockcoupling.cli.options import add_json_option, add_model_options, model_from, show
 from blockcoupling.errors import InputError
+from blockcoupling.problem.numbers import entries
 
 if TYPE_CHECKING:
     from blockcoupling.chains import Chain
 
-_GRAPH_OPTIONS = ("q", "lam", "field", "edges", "lists", "pin", "dynamics", "rule", "weights")
+_SYSTEM_OPTIONS = ("model", "q", "lam", "field", "edges", "lists", "pin", "max_states")
+_DYNAMICS_OPTIONS = ("dynamics", "rule", "blocks", "weights", "continuous")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--walk", metavar="W", help="a transition matrix file, cycle:N or torus:REACH,CELLS"
     )
     add_model_options(parser)
+    parser.set_defaults(model=None)  # so that --walk can refuse it
     sites = parser.add_argument_group("sites (spins count from 0; an edge is named U-V)")
     sites.add_argument("--edges", action="store_true", help="put the spins on the edges")
     sites.add_argument("--lists", metavar="SITE=S,T", help="the spins a site may take", **many)
@@ -72,7 +75,7 @@ def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 
 def _refuse(arguments: argparse.Namespace, reason: str, *names: str) -> None:
     for name in _given(arguments, *names):
-        option = {"q": "-q", "lam": "--lambda"}.get(name, f"--{name}")
+        option = {"q": "-q", "lam": "--lambda"}.get(name, f"--{name.replace('_', '-')}")
         raise InputError(f"{option} has no meaning {reason}")
 
 
@@ -81,6 +84,7 @@ def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -
     from blockcoupling.chains.assignments import parse_lists, parse_pins
 
     _refuse(arguments, "without --walk", "lift", "projection")
+    arguments.model = "colourings" if arguments.model is None else arguments.model
     system = chains.spin_system(
         arguments.graph,
         model_from(arguments),
@@ -90,7 +94,7 @@ def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -
     )
     options = _given(arguments, "rule", "continuous", "weights")
     if "weights" in options:
-        options["weights"] = arguments.weights.replace(",", " ").split()
+        options["weights"] = entries(arguments.weights, "--weights")
     if arguments.dynamics == "scan":
         _refuse(arguments, "for a scan", "weights")
         return chains.scan(system, blocks, **options)
@@ -122,14 +126,13 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.walk is None:
         subject = _spin_chain(arguments, blocks)
     else:
-        _refuse(arguments, "with --walk", *_GRAPH_OPTIONS, "blocks", "continuous")
+        _refuse(arguments, "with --walk", *_SYSTEM_OPTIONS, *_DYNAMICS_OPTIONS)
         if (arguments.lift is None) != (arguments.projection is None):
             raise InputError("--lift and --projection go together")
         projection = parse_numbers(arguments.projection, "--projection") if arguments.lift else ()
         subject = chains.walk_from(arguments.walk, arguments.lift, projection)
-    names = [name for text in arguments.bounds for name in text.split(",")]
     options = _given(arguments, "epsilon", "work", "root", "levels", "theta")
-    result = chains.survey(subject, names, blocks=blocks, **options)
+    result = chains.survey(subject, ",".join(arguments.bounds), blocks=blocks, **options)
     show(arguments, result)
     if arguments.plot is not None:
         chain = base_of(subject)

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
 
 from blockcoupling.errors import InputError
-from blockcoupling.output import PathName, require_writable, write_atomically
+from blockcoupling.output import PathName, write_atomically
+from blockcoupling.plots import output_suffix
 from blockcoupling.transport.graphs import Integers
 from blockcoupling.transport.inputs import WeightedSets
 
@@ -53,7 +53,7 @@ class SolvedProgram:
         `x_i_j` is the weight of the edge from the i-th left outcome to the j-th right one.
         Numbers of over 12 digits are refused, unless `allow_rounding`.
         """
-        require_lp_path(path)
+        write_lines = _FORMATS[require_lp_path(path)]
         left, right = list(self.sets.left.values()), list(self.sets.right.values())
         if (count := len(left) * len(right)) > MAX_VARIABLES:
             raise InputError(f"the LP would have {count} variables; the limit is {MAX_VARIABLES}")
@@ -71,15 +71,13 @@ class SolvedProgram:
             unit = 10 ** (Decimal(dearest).adjusted() - 10)
             costs = (2 * costs + unit) // (2 * unit)
         exported = ExportedLP(Fraction(total * self._scale, unit), rounded)
-        lines = _FORMATS[Path(path).suffix.lower()](str(exported), left, right, costs)
+        lines = write_lines(str(exported), left, right, costs)
         write_atomically(path, "\n".join(lines) + "\n")
         return exported
 
 
-def require_lp_path(path: PathName) -> None:
-    if Path(path).suffix.lower() not in _FORMATS:
-        raise InputError(f"the name of an LP file must end in .lp or .mps, unlike {path}")
-    require_writable(path)
+def require_lp_path(path: PathName) -> str:
+    return output_suffix(path, _FORMATS, "an LP file")
 
 
 def _shares(weights: Iterable[int], total: int) -> list[int]:

@@ -3,6 +3,8 @@
 import itertools
 import math
 import random
+import subprocess
+import sys
 from fractions import Fraction
 
 import networkx as nx
@@ -39,10 +41,31 @@ def test_every_bound_is_on_its_side():
     assert used >= set(METHODS) - {"deletion"}
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("lam", [2, "1e60"])
+def test_rates_at_the_ends_of_floating_point(lam):
+    chain = glauber("path:3", bc.ising(lam), weights=["1e-99", "1e99", 1])
+    result = chains.survey(chain, "all")
+    assert all(bound.holds is not False for bound in result.bounds)
+    assert lam == 2 or "below the limit" in result.skipped["flows"]
+
+
 def test_a_false_bound_is_shown_as_such():
     assert chains.Bound("m", "x", 2.0, "<=", 1.0).holds is False
     assert chains.Bound("m", "x", 1.0, "=", 2.0).holds is False
     assert "FAILS" in str(chains.Bound("m", "x", 1.0, ">=", math.inf))
+
+
+def test_the_best_flow_leaves_the_solver_of_others_alone():
+    """HiGHS fixes its number of threads at the first solve of a process."""
+    script = """
+import os
+from blockcoupling import chains
+from scipy.optimize import linprog
+chains.optimal_flow(chains.cycle_walk(5).base)
+assert linprog([1, 2], A_eq=[[1, 1]], b_eq=[1], options={"threads": os.cpu_count() + 1}).success
+"""
+    subprocess.run([sys.executable, "-W", "ignore", "-c", script], check=True)
 
 
 # Edge-colourings of trees

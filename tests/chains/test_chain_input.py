@@ -118,6 +118,8 @@ def test_arrays_and_generators_are_not_wrong_types():
     blocks = (np.array([i, i + 1]) for i in range(2))
     chain = chains.block_dynamics(system, blocks, weights=np.float32([1, 2]), continuous=np.True_)
     assert (len(chain), chain.rate) == (8, 3)
+    assert chains.survey(chain, "paths", blocks=np.array([[0, 1], [1, 2]])).bounds[0].holds
+    assert len(chains.block_dynamics(system, system.graph.edges)) == 8
     assert pickle.loads(pickle.dumps(chains.analyse)) is chains.analyse
 
 
@@ -264,7 +266,8 @@ def test_json_fields(run):
 def test_options_reach_the_chain(run):
     _, result = run(
         "--graph path:5 --edges -q 4 --pin 1-0=0 --lists 3-4=0,1 --dynamics block "
-        "--blocks 1-2,2-3 3-4 --weights 1,3/2 --continuous --bounds paths,blocks --json"
+        "--blocks 1-2,2-3 3-4 --continuous --json",
+        *("--weights", "1, 3 / 2", "--bounds", "paths, blocks,"),
     )
     system = chains.spin_system("path:4", bc.colourings(4), pinned={0: 0}, lists={3: [0, 1]})
     chain = chains.block_dynamics(system, [[1, 2], [3]], weights=[1, 1.5], continuous=True)
@@ -304,6 +307,12 @@ def test_a_lift_from_files(run, tmp_path):
 def test_bad_options(run, options, message):
     code, text = run(f"--graph path:3 -q 3 {options}")
     assert code == 2 and message in text
+
+
+@pytest.mark.parametrize("option", ["--model ising", "--max-states 3", "-q 3", "--continuous"])
+def test_a_walk_ignores_no_option(run, option):
+    code, text = run(f"--walk cycle:5 {option}")
+    assert code == 2 and f"{option.split()[0]} has no meaning with --walk" in text
 
 
 def test_a_file_name_stays_text_in_a_plot(run, tmp_path):

@@ -159,6 +159,12 @@ def test_exported_lp_has_the_same_optimum(tmp_path, name, cost):
     assert solved_by_highs(tmp_path / name) == result.cost * exported.divisor
 
 
+@pytest.mark.parametrize("path", [None, "a.txt"])
+def test_an_lp_needs_a_name_of_its_kind(path):
+    with pytest.raises(bc.InputError, match=r"must end in \.lp or \.mps"):
+        bc.couple([1], [1]).write_lp(path)
+
+
 def test_twelve_digits_are_kept(tmp_path):
     result = bc.couple([10**12 - 1, 2], [2, 10**12 - 1])
     result.write_lp(tmp_path / "a.lp")

@@ -58,9 +58,11 @@ def _good_orders(graph: nx.Graph) -> Iterator[list[Hashable]]:
     """A walk round a breadth-first tree has logarithmic width on trees and hyperbolic balls."""
     yield list(graph)
     yield list(nx.utils.reverse_cuthill_mckee_ordering(graph))
-    place = {vertex: k for k, vertex in enumerate(graph)}
-    tops = (min(part, key=place.__getitem__) for part in nx.connected_components(graph))
-    yield [v for top in tops for v in nx.dfs_preorder_nodes(nx.bfs_tree(graph, top), top)]
+    walk: dict[Hashable, None] = {}
+    for top in graph:
+        if top not in walk:
+            walk |= dict.fromkeys(nx.dfs_preorder_nodes(nx.bfs_tree(graph, top), top))
+    yield list(walk)
 
 
 def cutwidth(graph: Graphlike) -> Cutwidth:

@@ -17,6 +17,7 @@ from blockcoupling.chains.guards import require_at_most, require_type
 from blockcoupling.chains.lifts import Lift, base_of, is_lift, lift_error
 from blockcoupling.chains.markov import Chain
 from blockcoupling.chains.mixing import DEFAULT_WORK, search_mixing_time
+from blockcoupling.chains.spectrum import reciprocal
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import whole_number
 
@@ -109,7 +110,7 @@ def lifting_bounds(subject: Chain | Lift, *, work: float = DEFAULT_WORK) -> list
     least = float(chain.stationary.min())
     for name, mass, wait, slack in (("min pi", least, 0, 2), ("pi_*", star, waiting, 4)):
         logarithm = math.log(slack / math.sqrt(mass))
-        upper = wait + np.ceil(2 * logarithm / phi.lower**2) if phi.lower else math.inf
+        upper = wait + np.ceil(2 * logarithm * reciprocal(phi.lower**2))
         lower = math.sqrt(max(0, own.mixing_time_lower - wait - 1) / (32 * logarithm))
         method = f"evolving sets from {name}"
         upper, note = int(upper) if upper < 2**53 else float(upper), f"{name} = {mass:.6g}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from blockcoupling.chains.bounds.bound import Bound
 from blockcoupling.chains.guards import require_at_most, require_type
@@ -20,6 +20,7 @@ from blockcoupling.chains.states import Floats, Indices
 from blockcoupling.errors import InputError
 
 MAX_PATH_STATES = 2000
+_LEAST_FLOW = 1e-290
 Length = Callable[[int, int], float]
 Route = Callable[[int, int], Iterable[tuple[float, Sequence[int]]]]
 
@@ -67,6 +68,8 @@ def network(chain: Chain, reference: Chain | None, length: Length | None, limit:
                 "comparison needs reversible, irreducible chains on the same two or more states"
             )
     moves = chain.flow().sorted_indices().tocoo()
+    if connected_components(moves)[0] > 1 or moves.data.min() < _LEAST_FLOW:
+        raise InputError(f"the stationary flow of some moves is below the limit of {_LEAST_FLOW:g}")
     lengths = np.ones(moves.nnz)
     if length is not None:
         try:

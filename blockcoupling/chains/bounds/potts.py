@@ -16,6 +16,7 @@ from blockcoupling.chains.guards import require_amount, require_at_most, require
 from blockcoupling.chains.mixing import DEFAULT_WORK
 from blockcoupling.chains.system import Blocks, SpinSystem, block_lists
 from blockcoupling.errors import InputError
+from blockcoupling.gibbs.spins import pairs_of
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import Number, whole_number
 
@@ -63,11 +64,8 @@ def _neighbourhoods(room: int, tied: Sequence[bool], previous: int = 0) -> Itera
 
 def _cases(model: Model, degree: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:
     """Two spins and the other neighbours, up to swaps of twin spins."""
-    classes = model.twin_classes
-    pairs = [(twins[0], twins[1]) for twins in classes if len(twins) > 1]
-    pairs += [(one[0], other[0]) for k, one in enumerate(classes) for other in classes[:k]]
-    for a, b in pairs:
-        parts = [[a], [b], *([s for s in twins if s not in (a, b)] for twins in classes)]
+    for a, b in pairs_of(model):
+        parts = [[a], [b], *([s for s in twins if s not in (a, b)] for twins in model.twin_classes)]
         spins = [s for part in parts for s in part]
         tied = [k > 0 for part in parts for k in range(len(part))]
         for counts in _neighbourhoods(degree - 1, tied):

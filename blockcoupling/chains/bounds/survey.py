@@ -70,7 +70,9 @@ class Survey:
 def _wanted(names: str | Iterable[str]) -> dict[str, bool]:
     """Each method, and whether it was asked for by its own name."""
     wanted: dict[str, bool] = {}
-    for given in names.split(",") if isinstance(names, str) else members(names, "bounds"):
+    for given in (
+        names.replace(",", " ").split() if isinstance(names, str) else members(names, "bounds")
+    ):
         name = str(given).strip().lower().replace("color", "colour")
         if name in METHODS:
             wanted[name] = True

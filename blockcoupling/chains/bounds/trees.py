@@ -137,11 +137,10 @@ def contraction_bounds(
     relaxation, steps = (float(1 / rate), math.ceil(spread / rate)) if rate > 0 else (math.inf,) * 2
     found = if_small(lambda: analyse(block_dynamics(system, blocks), epsilon, work=work))
     actual = (found.relaxation_time, found.mixing_time) if found else (None, None)
-    note, of = (
-        f"{levels} levels, theta {ratio}, contraction {float(rate):.6g} a step",
-        "of subtree blocks",
-    )
+    note = f"{levels} levels, theta {ratio}, contraction {float(rate):.6g} a step"
     return [
-        Bound("contraction", f"relaxation time {of}", actual[0], "<=", relaxation, note),
-        Bound("contraction", f"mixing time {of}", actual[1], "<=", steps),
+        Bound(
+            "contraction", "relaxation time of subtree blocks", actual[0], "<=", relaxation, note
+        ),
+        Bound("contraction", "mixing time of subtree blocks", actual[1], "<=", steps),
     ]
