@@ -1,14 +1,12 @@
 """`blockcoupling chain`: one chain on one small graph, or one walk with its lift."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from blockcoupling import chains
 from blockcoupling.cli.options import add_json_option, add_model_options, model_from, show
 from blockcoupling.errors import InputError
 from blockcoupling.problem.numbers import entries
-
-if TYPE_CHECKING:
-    from blockcoupling.chains import Chain
 
 _SYSTEM_OPTIONS = ("model", "q", "lam", "field", "edges", "lists", "pin", "max_states")
 _DYNAMICS_OPTIONS = ("dynamics", "rule", "blocks", "weights", "continuous")
@@ -79,8 +77,7 @@ def _refuse(arguments: argparse.Namespace, reason: str, *names: str) -> None:
         raise InputError(f"{option} has no meaning {reason}")
 
 
-def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -> "Chain":
-    from blockcoupling import chains
+def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -> "chains.Chain":
     from blockcoupling.chains.assignments import parse_lists, parse_pins
 
     _refuse(arguments, "without --walk", "lift", "projection")
@@ -112,7 +109,6 @@ def _spin_chain(arguments: argparse.Namespace, blocks: list[list[str]] | None) -
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from blockcoupling import chains
     from blockcoupling.chains.assignments import parse_blocks, parse_numbers
     from blockcoupling.chains.lifts import base_of
     from blockcoupling.plots import plot_format

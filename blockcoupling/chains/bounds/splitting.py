@@ -7,7 +7,7 @@ each other. That keeps its colourings connected under every boundary, with one s
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import cast
 
@@ -25,16 +25,13 @@ from blockcoupling.errors import InputError
 Edge = tuple[Hashable, Hashable]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Split:
     """`parts` hang from `root`, which holds a vertex or the two ends of an edge."""
 
-    edges: tuple[Edge, ...]
+    edges: tuple[Edge, ...] = field(repr=False)
     root: tuple[Hashable, ...] = ()
-    parts: tuple["Split", ...] = ()
-
-    def __repr__(self) -> str:
-        return f"<Split: {len(self.edges)} edges in {len(self.parts)} parts>"
+    parts: tuple["Split", ...] = field(default=(), repr=False)
 
     @property
     def depth(self) -> int:
