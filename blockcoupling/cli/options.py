@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from blockcoupling.criteria import SYMBOLS
+from blockcoupling.criteria import symbols
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name
 from blockcoupling.problem.task import BOUNDARIES
@@ -45,15 +45,15 @@ def add_criterion_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--criterion",
         type=str.lower,
-        choices=list(SYMBOLS),
+        choices=list(symbols()),
         default="influence",
-        help=", ".join(f"{name} ({symbol})" for name, symbol in SYMBOLS.items())
+        help=", ".join(f"{name} ({symbol})" for name, symbol in symbols().items())
         + "; default: %(default)s",
     )
     group.add_argument(
         "--weights",
         metavar="W",
-        help="one number for each site, row by row, or auto (default: auto for tiling and scan, else 1)",
+        help="a number for each site, row by row, or auto (the default for tiling and scan)",
     )
     group.add_argument("--boundary", type=str.lower, choices=BOUNDARIES, default="torus")
 

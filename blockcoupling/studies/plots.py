@@ -4,7 +4,7 @@ import os
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from blockcoupling.criteria import SYMBOLS
+from blockcoupling.criteria import symbols
 from blockcoupling.output import write_atomically
 from blockcoupling.plots import drawing, plot_format, rendered
 from blockcoupling.studies.rows import PAST_LIMIT, UNDEFINED, Row, Sweep
@@ -64,7 +64,7 @@ def _figure(sweep: Sweep) -> "Figure":
         strip.set_yticks([0], ["no value"])
         strip.set_ylim(-0.3, 0.3)
     axes.set_ylim(bottom=0)
-    axes.set_ylabel(SYMBOLS[sweep.criterion])
+    axes.set_ylabel(symbols()[sweep.criterion])
     axes.set_title(textwrap.fill(sweep.title, 70, max_lines=3), fontsize="medium")
     axes.grid(color="0.92")
     axes.set_axisbelow(True)
