@@ -30,7 +30,7 @@ def run_empty_shards(runner: Runner, shards: int) -> int:
 
 def verify(runner: Runner) -> dict:
     """Also times the journal directly, since 2% is within the noise of two separate runs."""
-    from blockcoupling.runner.session import Session
+    from blockcoupling.runner.journal import Journal
 
     spent = [0.0]
 
@@ -43,8 +43,8 @@ def verify(runner: Runner) -> dict:
 
         return wrapper
 
-    for name in ("__init__", "record", "report", "close"):
-        setattr(Session, name, timed(getattr(Session, name)))
+    for name in ("__init__", "stored", "record", "report", "close"):
+        setattr(Journal, name, timed(getattr(Journal, name)))
     result = bc.verify(bc.colourings(15), "2x3", criterion="random", exact=True, runner=runner)
     return {"answer": str(result.upper), "journal": spent[0]}
 

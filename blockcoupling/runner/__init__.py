@@ -2,6 +2,6 @@
 
 from blockcoupling.runner.driver import Runner
 from blockcoupling.runner.job import Format1Job, Job, Reuse
-from blockcoupling.runner.state import RunState, cached_runs, run_state
+from blockcoupling.runner.status import RunState, cached_runs, run_state
 
 __all__ = ["Format1Job", "Job", "Reuse", "RunState", "Runner", "cached_runs", "run_state"]

@@ -1,6 +1,7 @@
-"""One pass over a job: cuts batches, retries failures, and puts the results back in order."""
+"""One pass over a job: replays stored rows, computes the rest in batches, and retries failures."""
 
 import heapq
+import io
 import json
 import time
 from collections import Counter
@@ -9,163 +10,139 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from blockcoupling.errors import InputError, RunError
-from blockcoupling.runner import remote
-from blockcoupling.runner.batch import Batch, WrongRelease, perform
-from blockcoupling.runner.executors import Threads, Workers
-from blockcoupling.runner.job import Job
-from blockcoupling.runner.session import Session
+from blockcoupling.runner import worker
+from blockcoupling.runner.job import Batch, Format1Names, Job
+from blockcoupling.runner.journal import Journal
 
 ATTEMPTS = 3
 LONGEST_BATCH = 2.0
-# How far the workers may run ahead of a slow shard.
-BATCHES_AHEAD_PER_WORKER = 100
-BYTES_AHEAD = 64 << 20
+BYTES_AHEAD = 64 << 20  # how far the workers may run ahead of a slow shard
 
 # Given the seconds that a job has taken and has left, workers outside this process if they pay.
-Offer = Callable[[float, float], Workers | None]
+Offer = Callable[[float, float], worker.Workers | None]
 
 
 class Dispatch:
-    """Each shard from `_next` on is in one of `_waiting`, `_flying` and `_ready`."""
+    """Each shard still to be computed and yielded is in `_waiting`, `_flying` or `_ready`."""
 
-    def __init__(self, job: Job, session: Session, threads: int, elsewhere: Offer | None) -> None:
-        self._job, self._session, self._elsewhere = job, session, elsewhere
-        self._here = Threads(threads)
-        self._packed_work = remote.packed(job.work) if elsewhere else b""
-        self._workers: Workers = self._here
-        self._stored = session.stored(job)
-        self._row = next(self._stored, None)
-        self._waiting = [(0, job.shards)]
+    def __init__(self, job: Job, journal: Journal, threads: int, elsewhere: Offer | None) -> None:
+        self._job, self._journal, self._elsewhere = job, journal, elsewhere
+        self._workers = self._here = worker.Workers(threads)
+        self._packed = io.BytesIO()
+        if elsewhere:
+            worker.WithoutSetUp(self._packed).dump(job.work)
+        self._waiting: list[tuple[int, int]] = []
         self._flying: dict[Future[Batch], tuple[range, bool]] = {}
         self._ready: dict[int, Batch] = {}
         self._failures: Counter[int] = Counter()
-        self._next = self._ready_bytes = self._reused = self._computed = 0
+        self._began = 0.0
+        self._missing = self._computed = self._ready_bytes = 0
         self._size = 1  # shards in the next batch
         self._window = job.shards + 1  # batches that may be in flight, as far as losses go
-        self._began = time.monotonic()
 
-    def results(self) -> Iterator[Any]:
-        try:
-            while self._next < self._job.shards:
-                self._fill()
-                self._collect()
-                if batch := self._ready.pop(self._next, None):
-                    yield from self._take(batch)
-        finally:
-            if self._workers is self._here:  # the others have passed their calls on
-                for future in self._flying:
-                    future.cancel()
-
-    def _take(self, batch: Batch) -> list[Any]:
-        # A failure waits for its turn too: a consumer that stops before it sees the same thing
-        # with any number of workers.
-        if batch.start == batch.stop and batch.error:
-            raise batch.error
-        results: list[Any] = json.loads(batch.results)
-        if len(results) != batch.stop - batch.start:
-            raise RunError(f"{self._job.label}: a reply holds the wrong number of results")
-        skipped, self._next = self._next - batch.start, batch.stop
-        self._ready_bytes -= len(batch.results)
-        return results[skipped:]
-
-    def _fill(self) -> None:
-        """Keep every worker busy, with one more batch waiting behind it."""
-        while self._waiting:
-            start, stop = self._waiting[0]
-            is_far = len(self._ready) > BATCHES_AHEAD_PER_WORKER * self._workers.width
-            if start > self._next and (is_far or self._ready_bytes > BYTES_AHEAD):
-                return
-            row = self._row if stop == self._job.shards else None  # retries lie before it
-            if row and row.start <= start:
-                reached = self._replay(row, start)
-            elif self._has_room(start):
-                reached = self._submit(start, row.start if row else stop)
+    def run(self, format_1: Format1Names | None) -> Iterator[tuple[list[Any], int, int]]:
+        """Consecutive results, with how many of them were reused, and how many on trust."""
+        shard, stored = 0, self._journal.stored(self._job, format_1)
+        stops = [row.stop for row in stored.values()]
+        for start, stop in zip([0, *stops], [*stored, self._job.shards], strict=True):
+            self._add(start, stop)
+        while shard < self._job.shards:
+            self._report()
+            if (row := stored.pop(shard, None)) is None:
+                results = self._await(shard)
+                yield results, 0, 0
+            elif len(results := row.read()[shard - row.start :]) == row.stop - shard:
+                yield results, len(results), len(results) if row.on_trust else 0
             else:
-                return
-            heapq.heappop(self._waiting)
-            if reached < stop:
-                heapq.heappush(self._waiting, (reached, stop))
+                self._add(shard, row.stop)
+                continue
+            shard += len(results)
 
-    def _replay(self, row: Batch, start: int) -> int:
-        self._row = next(self._stored, None)
-        if row.stop > start:
-            self._hold(start, row)
-            self._reused += row.stop - start
-            self._session.count_reuse(row, row.stop - start)
-        if not self._computed:
-            self._began = time.monotonic()
-        return max(start, row.stop)
+    def _add(self, start: int, stop: int) -> None:
+        if start < stop:
+            heapq.heappush(self._waiting, (start, stop))
+            self._missing += stop - start
 
-    def _has_room(self, start: int) -> bool:
+    def _await(self, shard: int) -> list[Any]:
+        self._began = self._began or time.monotonic()
+        while shard not in self._ready:
+            while self._waiting and self._has_room(shard):
+                self._submit(*heapq.heappop(self._waiting))
+            done, _ = wait(self._flying, 0.05, FIRST_COMPLETED)
+            self._workers.watch()
+            for future in done:
+                self._accept(future, *self._flying.pop(future))
+            self._report()
+        # A failure waits for its turn too, so any number of workers shows a consumer the same.
+        batch = self._ready.pop(shard)
+        if batch.stop == shard and batch.error:
+            raise batch.error
+        self._ready_bytes -= len(batch.results)
+        return list(json.loads(batch.results))
+
+    def _report(self) -> None:
+        rate = self._computed / (time.monotonic() - self._began)
+        self._journal.report(self._job, self._job.shards - self._missing, rate)
+
+    def _has_room(self, awaited: int) -> bool:
+        if self._waiting[0][0] > awaited and self._ready_bytes > BYTES_AHEAD:
+            return False
         if self._workers is self._here and self._elsewhere:
             spent = time.monotonic() - self._began
-            left = spent * (self._job.shards - start - 1) / max(self._computed, 1)
+            left = spent * (self._missing - 1) / max(self._computed, 1)
             self._workers = self._elsewhere(spent, left) or self._here
-        if self._workers is self._here and self._here.width == 1:
-            # Work in this process may share caches with the consumer, so they take turns.
-            return not self._flying and self._next not in self._ready
-        return len(self._flying) < min(2 * self._workers.width, self._window)
+        # A batch waits behind each distant worker. A lone thread takes turns with the consumer.
+        room = self._here.width if self._workers is self._here else 2 * self._workers.width
+        return len(self._flying) < min(room, self._window)
 
     def _batch_seconds(self) -> float:
-        """Longer as the run ages: fewer messages and journal rows, and still little to lose."""
+        """Longer as the pass ages: fewer messages and journal rows, and still little to lose."""
         age = time.monotonic() - self._began
         return min(max(self._workers.shortest_batch, age / 100), LONGEST_BATCH)
 
-    def _submit(self, start: int, stop: int) -> int:
-        job, workers = self._job, self._workers
+    def _submit(self, start: int, stop: int) -> None:
         # Batches shrink towards the end, so that the workers finish together.
-        share = max(1, (job.shards - start) // (2 * workers.width))
+        share = max(1, (self._job.shards - start) // (2 * self._workers.width))
         shards = range(start, min(stop, start + self._size, start + share))
-        request = (job.threads, shards, 2 * self._batch_seconds())
-        if workers is self._here:
-            future = workers.submit(perform, job.work, *request)
+        request = (self._job.threads, shards, 2 * self._batch_seconds())
+        if self._workers is self._here:
+            future = self._here.submit(worker.perform, self._job.work, *request)
         else:
-            future = workers.submit(
-                remote.perform_packed, remote.release(), self._packed_work, *request
-            )
+            work = (worker.release(), self._packed.getvalue())
+            future = self._workers.submit(worker.perform_packed, *work, *request)
         self._flying[future] = shards, self._window == 1
-        return shards.stop
+        if shards.stop < stop:
+            heapq.heappush(self._waiting, (shards.stop, stop))
 
-    def _hold(self, start: int, batch: Batch) -> None:
-        self._ready[start] = batch
-        self._ready_bytes += len(batch.results)
-
-    def _collect(self) -> None:
-        done, _ = wait(self._flying, 0 if self._next in self._ready else 0.05, FIRST_COMPLETED)
-        self._workers.watch()
-        for future in done:
-            shards, is_alone = self._flying.pop(future)
-            try:
-                batch = future.result()
-            except WrongRelease:
-                raise
-            except Exception as loss:
-                # One death can lose many batches. Starting slowly finds any shard that caused it.
-                self._size = self._window = 1
-                error = RunError(self._workers.explain(loss)) if is_alone else None
-                batch = Batch(shards.start, shards.start, error=error)
-            self._accept(batch, shards)
-        rate = self._computed / (time.monotonic() - self._began + 1e-9)
-        self._session.report(self._job, self._reused + self._computed, rate)
-
-    def _accept(self, batch: Batch, shards: range) -> None:
+    def _accept(self, future: Future[Batch], shards: range, is_alone: bool) -> None:
+        try:
+            batch = future.result()
+        except worker.WrongRelease:
+            raise
+        except Exception as loss:
+            # One death can lose many batches. Starting slowly finds any shard that caused it.
+            self._size = self._window = 1
+            blame = RunError(self._workers.explain(loss)) if is_alone else None
+            batch = Batch(shards.start, shards.start, error=blame)
         if count := batch.stop - batch.start:
-            self._session.record(self._job, batch)
-            self._hold(batch.start, batch)
+            self._journal.record(self._job, batch)
+            self._ready[batch.start] = batch
+            self._ready_bytes += len(batch.results)
             self._computed += count
+            self._missing -= count
             self._window += 1
             fitting = int(count * self._batch_seconds() / max(batch.seconds, 1e-9))
             self._size = max(1, min(fitting, count if count < len(shards) else 2 * self._size))
-        shard, error = batch.stop, batch.error
-        if error and not isinstance(error, InputError):
-            self._failures[shard] += 1
-            error = None
-            if self._failures[shard] >= ATTEMPTS:
-                error = RunError(
-                    f"{self._job.label}: shard {shard} failed {ATTEMPTS} times: {batch.error}"
-                )
-                error.__cause__ = batch.error
-        if error:
-            self._ready[shard] = Batch(shard, shard, error=error)
-        elif shard < shards.stop:
-            heapq.heappush(self._waiting, (shard, shards.stop))
+        if batch.error and (error := self._final_error(batch.stop, batch.error)):
+            self._ready[batch.stop] = Batch(batch.stop, batch.stop, error=error)
+        elif batch.stop < shards.stop:
+            heapq.heappush(self._waiting, (batch.stop, shards.stop))
+
+    def _final_error(self, shard: int, cause: Exception) -> Exception | None:
+        """What to raise, or nothing if the shard deserves another attempt."""
+        if isinstance(cause, InputError):
+            return cause
+        self._failures[shard] += 1
+        error = RunError(f"{self._job.label}: shard {shard} failed {ATTEMPTS} times: {cause}")
+        error.__cause__ = cause
+        return error if self._failures[shard] >= ATTEMPTS else None

@@ -5,21 +5,20 @@ import os
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from blockcoupling.errors import InputError
 from blockcoupling.machine import available_cores
-from blockcoupling.runner.batch import inside_shard
 from blockcoupling.runner.folders import folder_path, remove_cached
 from blockcoupling.runner.job import Format1Names, Job, Reuse
-from blockcoupling.runner.progress import Display
-from blockcoupling.runner.session import Session
+from blockcoupling.runner.journal import Journal
+from blockcoupling.runner.status import Status, say
 
 if TYPE_CHECKING:
-    from blockcoupling.runner.executors import Workers
+    from blockcoupling.runner.worker import Workers
 
 MOST_WORKERS = 4096
 PATIENCE = 60.0
@@ -77,24 +76,19 @@ class Runner:
             raise InputError(f"the patience must be at least 0 seconds, not {patience!r}")
         if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
             raise InputError(f"the scheduler must be an address, not {scheduler!r}")
-        flags = {
-            "progress": progress,
-            "announcements": announcements,
-            "trust_run_dir": trust_run_dir,
-            "cache": cache,
-        }
-        for name, flag in flags.items():
+        for name, flag in ("progress", progress), ("trust_run_dir", trust_run_dir):
             if not isinstance(flag, bool | None):
                 raise InputError(f"{name} must be True or False, not {flag!r}")
         if trust_run_dir and run_dir is None:
             raise InputError("--trust-run-dir needs --run-dir, to name the folder that you trust")
         self.workers = int(workers)
-        self._reuse = Reuse()
+        self.reuse = Reuse()
         self._run_dir = None if run_dir is None else folder_path(run_dir).absolute()
         self._scheduler, self._patience = scheduler, min(float(patience), 1e9)
-        self._display, self._announcements = Display(progress), announcements
+        self._progress, self._announcements = progress, announcements
         self._trust, self._cache = trust_run_dir, cache
-        self._session: Session | None = None
+        self._journal: Journal | None = None
+        self._format_1: Format1Names | None = None
         self._began = time.monotonic()
         self._started: list[Workers] = []
         self._spent_folders: list[Path] = []
@@ -109,15 +103,14 @@ class Runner:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        if failure is not None:
-            # Perhaps the certificate could not be saved; the same command must still resume.
+        if failure is not None:  # perhaps the result is not saved, so the command must resume
             self._spent_folders.clear()
         self.close()
 
     def close(self) -> None:
         """Stop the workers, and remove the cache folders of the sessions that were completed."""
-        if self._session:
-            self._session.is_abandoned = True
+        if self._journal:
+            self._journal.is_abandoned = True
         _clean_up(self._started, self._spent_folders)
 
     @contextmanager
@@ -128,17 +121,50 @@ class Runner:
 
         `identity` names the cache folder, and `status` shows `description`.
         """
-        if self._session is not None:
-            with self._session.naming(format_1):
-                yield
-            return
-        session = Session(
-            identity, description, self._display, self._run_dir, self._trust, self._cache
-        )
-        self._session, session.reuse, state = session, self._reuse, "finished"
+        outer, self._format_1 = self._format_1, format_1 or self._format_1
         try:
-            with session.naming(format_1):
+            with nullcontext() if self._journal else self._journalled(identity, description):
                 yield
+        finally:
+            self._format_1 = outer
+
+    def results(self, job: Job) -> Iterator[Any]:
+        """Yield each shard's result once, in order, as read back from JSON. You may stop early.
+
+        An `InputError` from the work passes through; a shard that keeps failing gives `RunError`.
+        """
+        from blockcoupling.runner.dispatch import Dispatch
+        from blockcoupling.runner.worker import inside_shard
+
+        if inside_shard.get():  # the outer job already has the workers and the journal
+            yield from (json.loads(json.dumps(job.work(shard))) for shard in range(job.shards))
+        elif self._journal is None:
+            with self.session(job.digest, job.label):
+                yield from self.results(job)
+        else:
+            threads = self.workers if job.threads else 1
+            may_leave = self._scheduler or threads < min(self.workers, job.shards)
+            dispatch = Dispatch(job, self._journal, threads, self._offer if may_leave else None)
+            for results, reused, on_trust in dispatch.run(self._format_1):
+                self.reuse = Reuse(self.reuse.shards + reused, self.reuse.on_trust + on_trust)
+                yield from results
+
+    def note(self, text: str) -> None:
+        """Show `text`, such as the current bracket, in the progress and the status."""
+        if self._journal:
+            self._journal.status.note = text
+
+    def announce(self, text: str) -> None:
+        """Tell the user of a command something, on standard error."""
+        if self._announcements:
+            say(text)
+
+    @contextmanager
+    def _journalled(self, identity: str, description: str) -> Iterator[None]:
+        status, state = Status(description, self._progress), "finished"
+        journal = self._journal = Journal(identity, self._run_dir, self._trust, self._cache, status)
+        try:
+            yield
         except GeneratorExit:  # a consumer that stops early has what it wanted
             raise
         except BaseException as failure:
@@ -147,42 +173,9 @@ class Runner:
             self.close()
             raise
         finally:
-            self._session, self._reuse = None, session.reuse
-            if spent := session.close(state):
+            self._journal = None
+            if spent := journal.close(state):
                 self._spent_folders.append(spent)
-
-    def results(self, job: Job) -> Iterator[Any]:
-        """Yield each shard's result once, in order, as read back from JSON. You may stop early.
-
-        An `InputError` from the work passes through; a shard that keeps failing gives `RunError`.
-        """
-        if inside_shard.get():  # the outer job already has the workers and the journal
-            yield from (json.loads(json.dumps(job.work(shard))) for shard in range(job.shards))
-        elif self._session is None:
-            with self.session(job.digest.hex(), job.label):
-                yield from self.results(job)
-        else:
-            from blockcoupling.runner.dispatch import Dispatch
-
-            threads = self.workers if job.threads else 1
-            may_leave = self._scheduler or threads < min(self.workers, job.shards)
-            elsewhere = self._offer if may_leave else None
-            yield from Dispatch(job, self._session, threads, elsewhere).results()
-
-    @property
-    def reuse(self) -> Reuse:
-        """Running totals of the shards that came from a journal."""
-        return self._session.reuse if self._session else self._reuse
-
-    def note(self, text: str) -> None:
-        """Show `text`, such as the current bracket, in the progress and the status."""
-        if self._session is not None:
-            self._session.note = text
-
-    def announce(self, text: str) -> None:
-        """Tell the user of a command something, on standard error."""
-        if self._announcements:
-            self._display.say(text)
 
     def _offer(self, spent: float, left: float) -> "Workers | None":
         # Many jobs of middling length repay the processes together.

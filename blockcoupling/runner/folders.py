@@ -4,20 +4,25 @@ import errno
 import os
 import shutil
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
+
+from platformdirs.unix import Unix
 
 from blockcoupling.errors import InputError
 
 LOCK = "run.lock"
 STATE = "run-state.json"
 # The number is the format. A later format takes another name and leaves these files alone.
-JOURNAL = "journal-2.sqlite"
+JOURNAL = "journal-2.log"
 JOURNAL_1 = "journal-1.sqlite"
 
 LEASE_SECONDS = 10.0
 KEEP_SECONDS = 90 * 86_400
 KEEP_BYTES = 8 << 30
+
+_HOMES = Unix("blockcoupling")  # on macOS too, where earlier runs lie in the same place
 
 
 def folder_path(name: object) -> Path:
@@ -46,45 +51,50 @@ def locked(folder: Path, wait: float = 0.0) -> AbstractContextManager[object]:
     return lease.acquire(1.2 * LEASE_SECONDS if wait else 0)
 
 
-def cache_root() -> Path:
-    from platformdirs.unix import Unix  # on macOS too, where earlier runs lie in the same place
-
-    return Unix("blockcoupling").user_cache_path / "runs"
+def own_secret(warn: Callable[[str], None]) -> bytes:
+    """The key, outside every run folder, that tells this user's rows from all others."""
+    path, fresh = _HOMES.user_state_path / "journal.key", os.urandom(32)
+    try:
+        with locked(path.parent, wait=5):
+            path.touch(0o600)
+            # A crash can leave the file short or full of zeros, and anyone could guess that key.
+            if len(secret := path.read_bytes()) == len(fresh) and any(secret):
+                return secret
+            path.write_bytes(fresh)
+    except OSError as error:
+        warn(f"cannot keep a key for the journal ({error}); resume with --trust-run-dir")
+    return fresh
 
 
 def cached_folders(name: str = "") -> list[Path]:
-    try:
-        return sorted(path for path in cache_root().iterdir() if path.name.startswith(name))
-    except OSError:
-        return []
+    with suppress(OSError):
+        return sorted((_HOMES.user_cache_path / "runs").glob(f"{name}*"))
+    return []
 
 
 def claim_cached(name: str) -> tuple[Path, AbstractContextManager[object]]:
     """The folder that an earlier run left, or else a new one beside those that are in use."""
-    new = (cache_root() / f"{name}-{number}" for number in range(1, 1000))
-    for path in [*cached_folders(name), *new]:
+    new = (_HOMES.user_cache_path / "runs" / f"{name}-{number}" for number in range(1, 1000))
+    for path in [*cached_folders(f"{name}-"), *new]:
         with suppress(TimeoutError, FileNotFoundError):
-            if not (path / JOURNAL_1).exists():
-                return path, locked(path, wait=0.05)
+            return path, locked(path, wait=0.05)
     raise OSError("too many runs of this problem at once")
 
 
 def remove_cached(path: Path) -> None:
-    with suppress(OSError), locked(path):
-        shutil.rmtree(path, ignore_errors=True)
+    if not os.path.exists(path / JOURNAL_1):
+        with suppress(OSError), locked(path):
+            shutil.rmtree(path, ignore_errors=True)
 
 
 def prune_cache() -> None:
     """Remove abandoned runs: the very old, and the oldest of those past the size limit."""
-    folders = []
+    folders, newer_bytes = [], 0
     for path in cached_folders():
-        with suppress(OSError):
-            if not (path / JOURNAL_1).exists():
-                files = [file.stat() for file in path.iterdir()]
-                touched = max((file.st_mtime for file in files), default=time.time())
-                with locked(path):
-                    folders.append((touched, sum(file.st_size for file in files), path))
-    newer_bytes = 0
+        with suppress(OSError, ValueError):  # just being made or removed
+            files = [file.stat() for file in path.iterdir()]
+            touched = max(file.st_mtime for file in files)
+            folders.append((touched, sum(file.st_size for file in files), path))
     for touched, size, path in sorted(folders, reverse=True):
         if time.time() - touched > KEEP_SECONDS or newer_bytes > KEEP_BYTES:
             remove_cached(path)

@@ -26,8 +26,8 @@ class Job:
     threads: bool = False
 
     @cached_property
-    def digest(self) -> bytes:
-        return hashlib.sha256(json.dumps([self.key, self.shards]).encode()).digest()
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps([self.key, self.shards]).encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -49,3 +49,24 @@ class Reuse:
 
     shards: int = 0
     on_trust: int = 0
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The results of the shards `start` to `stop - 1` as a JSON list, and any error of the next."""
+
+    start: int
+    stop: int
+    results: bytes = b"[]"
+    seconds: float = 0.0
+    error: Exception | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """Stored results of the shards `start` to `stop - 1`. `read` gives none if they are spoilt."""
+
+    start: int
+    stop: int
+    on_trust: bool
+    read: Callable[[], list[Any]]

@@ -1,185 +1,180 @@
-"""Finished shards in SQLite. Nothing in the file is believed without its checksum and seal."""
+"""Finished shards, one batch to a line: `checksum seal run job start stop seconds results`."""
 
 import hashlib
 import hmac
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from dataclasses import dataclass
+import json
+import os
+import time
+from collections import defaultdict
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO
 
-from blockcoupling.runner.batch import Batch
+from blockcoupling.errors import InputError, RunError
+from blockcoupling.runner import folders
+from blockcoupling.runner.format_1 import OldJournal
+from blockcoupling.runner.job import Batch, Format1Names, Job, Row
+from blockcoupling.runner.status import Status
 
-T = TypeVar("T")
-
-SCHEMA = [
-    b"CREATE TABLE batches (run, job, start, stop, seconds, checksum, seal, results)",
-    b"CREATE INDEX batches_in_order ON batches (run, job, stop)",
-]
-INSERT = "INSERT INTO batches VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-# The machine's trouble, not the file's: the rows may be fine, so they are left alone.
-NOT_DAMAGE = {
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_PERM,
-}
-# SQLite quotes a damaged schema in its message, which Python then fails to decode.
-FAILURES = (sqlite3.Error, UnicodeDecodeError)
+JOURNAL_AFTER = 2.0
 
 
-@dataclass
 class Journal:
-    """The rows in a locked folder. Once it is open, a failure costs time and never the run."""
+    """A session's rows. Without `run_dir`, they wait in memory until the run proves to be long."""
 
-    path: Path
-    run: bytes
-    secret: bytes
-    trust: bool
-    warn: Callable[[str], None]
+    _file: BinaryIO
 
-    mode = "rwc"
-    author = "another user or machine"
+    def __init__(
+        self, identity: str, run_dir: Path | None, trust: bool, cache: bool, status: Status
+    ) -> None:
+        self.status, self.is_abandoned = status, False
+        self._run_dir, self._trust, self._began = run_dir, trust, time.monotonic()
+        self._folder: Path | None = None
+        # Shorter than the names that release 0.1.0 gave, so we never take one of its folders.
+        self._run = hashlib.sha256(identity.encode(errors="backslashreplace")).hexdigest()[:24]
+        self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._unasked: dict[str, float] = defaultdict(float)  # seconds stored, by job
+        self._backlog: list[tuple[Job, Batch]] | None = [] if cache and not run_dir else None
+        self._open_files = ExitStack()
+        cached = [] if self._backlog is None else folders.cached_folders()
+        if run_dir:
+            try:
+                self._open(run_dir, folders.locked(run_dir, wait=0.5))
+            except OSError as error:
+                reason = "it is a file" if run_dir.is_file() else error.strerror or error
+                if isinstance(error, TimeoutError):
+                    reason = "another run is using it"
+                raise InputError(f"cannot use the run folder {run_dir}: {reason}") from error
+        elif any(folder.name.startswith(f"{self._run}-") for folder in cached):
+            self._open_cached()
+        paths = [folder / folders.JOURNAL_1 for folder in ([run_dir] if run_dir else cached)]
+        self._old = [OldJournal(path, self._warn_damaged) for path in filter(os.path.isfile, paths)]
 
-    def __post_init__(self) -> None:
-        self._database: sqlite3.Connection | None = None
-        jobs = self._query("SELECT run, job, count(*) FROM batches GROUP BY run, job ORDER BY 3")
-        # A job's rows stay under the run that began it, and serve every run.
-        self.runs = {job: run for run, job, _ in jobs}
-        self.unasked = {job for run, job, _ in jobs if run == self.run}
-        [(self.seconds,)] = self._query(
-            "SELECT total(seconds) FROM batches WHERE run = ?", self.run
-        )
-
-    def record(self, job: bytes, batch: Batch) -> None:
-        head = (self.runs.setdefault(job, self.run), job, batch.start, batch.stop, batch.seconds)
-        checksum = _checksum(head, batch.results)
-        row = (*head, checksum, hmac.digest(self.secret, checksum, "sha256"), batch.results)
-        try:
-            self._query(INSERT, *row)
-        except OSError as error:
-            self.warn(f"cannot keep progress in {self.path} ({error}); the run goes on")
-
-    def rows(self, job: bytes) -> Iterator[Batch]:
-        """The usable rows, each reaching further than the last."""
-        self.unasked.discard(job)
-        shard = 0
-        try:
-            while job in self.runs and (row := self._attempt(self._row_after, job, shard)):
-                yield row
-                shard = row.stop
-        except OSError as error:
-            self.warn(f"cannot read {self.path} ({error}); its shards are recomputed")
-
-    def close(self) -> None:
-        database, self._database = self._database, None
-        if database:
-            with suppress(*FAILURES):
-                database.close()
-
-    def _row_after(self, database: sqlite3.Connection, job: bytes, shard: int) -> Batch | None:
-        query = "SELECT * FROM batches WHERE run = ? AND job = ? AND stop > ? ORDER BY stop"
-        usable, complaints = None, set()
-        with closing(database.execute(query, (self.runs[job], job, shard))) as rows:
-            for run, _, start, stop, seconds, checksum, seal, results in rows:
-                head = (run, job, start, stop, seconds)
-                if not isinstance(results, bytes) or checksum != _checksum(head, results):
-                    complaints.add(f"{self.path} has damaged rows; their shards are recomputed")
-                    continue
-                is_foreign = seal != hmac.digest(self.secret, checksum, "sha256")
-                if is_foreign and not self.trust:
-                    complaints.add(
-                        f"{self.path.parent} holds work by {self.author}; "
-                        "it is used only if you pass --trust-run-dir"
-                    )
-                elif stop > shard:  # a damaged index can answer with any row
-                    usable = Batch(start, stop, results, seconds, on_trust=is_foreign)
-                    break
-        if usable is None or usable.start > shard:
-            for complaint in complaints:
-                self.warn(complaint)
+    def stored(self, job: Job, format_1: Format1Names | None) -> dict[int, Row]:
+        """The job's usable rows in order, each under the first shard that it adds."""
+        self._unasked.pop(job.digest, None)
+        found = self._rows[job.digest]
+        rows = [row for row in found if self._trust or not row.on_trust]
+        if self._old and format_1 and (old_job := format_1(job)):
+            old_rows = [row for old in self._old for row in old.rows(old_job, job.shards)]
+            found = found + old_rows
+            if self._trust or not self._run_dir:  # the cache is this user's own
+                rows += old_rows
+        has_other_work = self._unasked or (self._run_dir and any(old.unasked for old in self._old))
+        usable, reached, missing = {}, 0, job.shards
+        for row in sorted(rows, key=lambda row: row.start):
+            if (first := max(reached, row.start)) < row.stop:
+                usable[first], reached, missing = row, row.stop, missing - (row.stop - first)
+        if missing and len(rows) < len(found):
+            self.status.warn(
+                f"{self._folder} holds work by another user or machine, or by release "
+                "0.1.0; it is used only if you pass --trust-run-dir"
+            )
+        elif missing and has_other_work and not found:
+            self.status.warn(
+                f"computing '{job.label}' afresh: the stored work is for another problem, other "
+                "targets or an earlier revision of the method"
+            )
         return usable
 
-    def _query(self, query: str, *values: object) -> Any:
-        return self._attempt(lambda database: database.execute(query, values).fetchall())
-
-    def _attempt(self, action: Callable[..., T], *arguments: object) -> T:
-        try:
+    def record(self, job: Job, batch: Batch) -> None:
+        if self._backlog is not None:
+            self._backlog.append((job, batch))
+        elif self._folder:
+            head = f"{self._run} {job.digest} {batch.start} {batch.stop} {batch.seconds:.6f} "
+            body = head.encode() + batch.results + b"\n"
+            checksum = _checksum(body)
+            line = b" ".join([checksum, self._seal(checksum), body])
             try:
-                self._database = self._database or connect(self.path, self.mode)
-                return action(self._database, *arguments)
-            except FAILURES as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in NOT_DAMAGE:
-                    raise
-                self.warn(f"{self.path} is damaged; what cannot be read is recomputed")
-                self.close()
-                self._database = self._rebuilt()
-                return action(self._database, *arguments)
-        except FAILURES as error:
-            raise OSError(str(error)) from error
+                end = self._file.seek(0, os.SEEK_END)
+                if self._file.write(line) < len(line):
+                    self._file.truncate(end)
+                    raise OSError("the disk is full")
+                self._index(line, end)
+            except OSError as error:
+                self._warn_unkept(error)
 
-    def _rebuilt(self) -> sqlite3.Connection:
-        draft = self.path.with_suffix(".rebuilt")
-        _remove(draft)
-        salvage(self.path, draft).close()
-        _remove(self.path)
-        return connect(draft.replace(self.path), self.mode)
+    def report(self, job: Job, shards: int, shards_a_second: float) -> None:
+        if self.is_abandoned:
+            raise RunError("the runner was closed before the job was finished")
+        age = time.monotonic() - self._began
+        if self._backlog is not None and age >= JOURNAL_AFTER:
+            self._open_cached()
+        if self.status.report(job, shards, shards_a_second, age) and self._folder:
+            with suppress(OSError):  # `record` tells of a full disk
+                self.status.write(self._folder, "running")
+
+    def close(self, state: str) -> Path | None:
+        """End in `state`. Return the cache folder if nothing in it is still needed."""
+        self.is_abandoned = True
+        with suppress(OSError), self._open_files:
+            if state == "interrupted" and self._backlog:
+                self._open_cached()
+            self.status.close()
+            if self._folder:
+                self.status.write(self._folder, state)
+        # A quick question about a problem must not wipe a long, interrupted run on the same one.
+        is_spent = state == "finished" and not self._run_dir and sum(self._unasked.values()) < 1
+        return self._folder if is_spent else None
+
+    def _open_cached(self) -> None:
+        backlog, self._backlog = self._backlog or [], None
+        try:
+            self._open(*folders.claim_cached(self._run))
+        except OSError as error:
+            self._warn_unkept(error)
+        for job, batch in backlog:
+            self.record(job, batch)
+        folders.prune_cache()
+
+    def _open(self, folder: Path, lock: AbstractContextManager[object]) -> None:
+        with ExitStack() as files:
+            files.enter_context(lock)
+            self._secret = folders.own_secret(self.status.warn)
+            self._file = files.enter_context(open(folder / folders.JOURNAL, "a+b", buffering=0))
+            offset = sound = 0
+            with open(folder / folders.JOURNAL, "rb") as lines:
+                for line in lines:
+                    try:
+                        self._index(line, offset, is_earlier=True)
+                        sound = offset + len(line)
+                    except ValueError:
+                        self._warn_damaged(self._file.name)
+                    offset += len(line)
+            self._file.truncate(sound)  # a torn end would spoil the next line too
+            self.status.write(folder, "running")
+            self._open_files.push(files.pop_all())
+        self._folder = folder
+
+    def _index(self, line: bytes, offset: int, is_earlier: bool = False) -> None:
+        checksum, seal, body = line.split(b" ", 2)
+        if checksum != _checksum(body):
+            raise ValueError("damaged")
+        run, job, start, stop, seconds, _ = body.decode().split(" ", 5)
+        read = partial(self._read, offset + len(line) - len(body), len(body), checksum)
+        self._rows[job].append(Row(int(start), int(stop), seal != self._seal(checksum), read))
+        if is_earlier and run == self._run:
+            self._unasked[job] += float(seconds)
+
+    def _read(self, offset: int, size: int, checksum: bytes) -> list[Any]:
+        """Checked again, since others may be able to write to the folder."""
+        with suppress(OSError, ValueError):
+            if _checksum(body := os.pread(self._file.fileno(), size, offset)) == checksum:
+                return list(json.loads(body.split(b" ", 5)[5]))
+        self._warn_damaged(self._file.name)
+        return []
+
+    def _seal(self, checksum: bytes) -> bytes:
+        return hmac.digest(self._secret, checksum, "sha256").hex().encode()
+
+    def _warn_unkept(self, error: OSError) -> None:
+        place = self._folder or "the cache, so only a run with --run-dir can resume"
+        self.status.warn(f"cannot keep progress in {place} ({error}); the run goes on")
+
+    def _warn_damaged(self, file: object) -> None:
+        self.status.warn(f"{file} is damaged; what cannot be read is recomputed")
 
 
-def _checksum(head: tuple[object, ...], results: bytes) -> bytes:
-    return hashlib.sha256(ascii(head).encode() + results).digest()
-
-
-def _open(path: Path | None, mode: str) -> sqlite3.Connection:
-    # Network disks may lack SQLite's locks, and the shared memory that exclusive mode avoids.
-    name = f"{path.as_uri()}?mode={mode}&vfs=unix-none" if path else ""
-    database = sqlite3.connect(name, isolation_level=None, check_same_thread=False, uri=True)
-    database.text_factory = bytes
-    database.execute("PRAGMA locking_mode = EXCLUSIVE")
-    return database
-
-
-def _schema(database: sqlite3.Connection) -> list[bytes]:
-    return [sql for (sql,) in database.execute("SELECT sql FROM sqlite_master")]
-
-
-def connect(path: Path | None, mode: str) -> sqlite3.Connection:
-    """Open a journal, or without a path make a temporary one."""
-    database = _open(path, mode)
-    try:
-        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        if not _schema(database):
-            database.executescript(f"BEGIN; {b'; '.join(SCHEMA).decode()}; COMMIT")
-        if _schema(database) != SCHEMA:
-            raise sqlite3.DatabaseError("unknown schema")  # views and triggers are never run
-    except BaseException:
-        database.close()
-        raise
-    return database
-
-
-def salvage(damaged: Path, new: Path | None) -> sqlite3.Connection:
-    """A new journal with the rows before the first damaged page, and those after the last."""
-    database = connect(new, "rwc")
-    database.execute("BEGIN")
-    database.executemany(INSERT, _readable_rows(damaged))
-    database.execute("COMMIT")
-    return database
-
-
-def _readable_rows(path: Path) -> Iterator[Any]:
-    last = 0
-    for order in ("ASC", "DESC"):
-        with suppress(*FAILURES), closing(_open(path, "ro")) as database:
-            database.execute("PRAGMA writable_schema = ON")  # reads a truncated file too
-            if SCHEMA[0] in _schema(database):
-                query = f"SELECT rowid, * FROM batches WHERE rowid > ? ORDER BY rowid {order}"
-                for rowid, *row in database.execute(query, [last]):
-                    last = rowid
-                    yield row
-
-
-def _remove(path: Path) -> None:
-    for suffix in ("-wal", "-shm", "-journal", ""):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+def _checksum(body: bytes) -> bytes:
+    return hashlib.sha256(body).hexdigest().encode()

@@ -15,7 +15,7 @@ from typing import Any
 import loky
 
 from blockcoupling.errors import RunError
-from blockcoupling.runner.executors import Threads, Workers
+from blockcoupling.runner.worker import Workers
 
 ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
@@ -38,7 +38,7 @@ class Processes(Workers):
         future: Future[Any] = Future()
         try:
             if self._pool is None:
-                Threads().submit(self._start).result()  # where Ctrl-C cannot cut in
+                super().submit(self._start).result()  # where Ctrl-C cannot cut in
             future = self._pool.submit(function, *args, **kwargs)
         except loky.BrokenProcessPool as error:
             future.set_exception(error)
@@ -50,7 +50,7 @@ class Processes(Workers):
         if multiprocessing.connection.wait([worker.sentinel for worker in self._workers], 0):
             self.shutdown()
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, loss: Exception) -> str:
         for code in {worker.exitcode for worker in self._workers} - {None, -signal.SIGKILL}:
             return f"its worker died ({signal.strsignal(-code) if code < 0 else f'code {code}'})"
         return "its worker died (Killed), perhaps for lack of memory (try a smaller -j)"
@@ -71,10 +71,9 @@ class Processes(Workers):
         with self._starting, _worker_environment():
             multiprocessing.resource_tracker.ensure_running()  # which resets the mask of signals
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # the workers inherit it
-            pool = loky.ProcessPoolExecutor(
-                self.width, initializer=_end_with, initargs=[os.getpid()]
+            pool = self._pool = loky.ProcessPoolExecutor(
+                self.width, initializer=Workers().submit, initargs=[_end_with, os.getpid()]
             )
-            self._pool = pool
             try:
                 pool.submit(int)  # the first call starts the workers
             finally:
@@ -98,10 +97,7 @@ def _worker_environment() -> Iterator[None]:
 
 
 def _end_with(driver: int) -> None:
-    def follow() -> None:
-        while os.getppid() == driver:
-            time.sleep(0.2)
-        os.killpg(0, signal.SIGKILL)
-
     os.setpgid(0, 0)  # one signal then stops this worker's children too
-    threading.Thread(target=follow, daemon=True).start()
+    while os.getppid() == driver:
+        time.sleep(0.2)
+    os.killpg(0, signal.SIGKILL)

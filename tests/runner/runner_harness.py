@@ -1,5 +1,6 @@
 """Real processes for the runner's tests."""
 
+import hashlib
 import json
 import os
 import resource
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections import namedtuple
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +17,7 @@ import psutil
 import pytest
 
 import blockcoupling
+from blockcoupling.runner.folders import JOURNAL
 
 HERE = Path(__file__).parent
 PACKAGE = Path(blockcoupling.__file__).parent
@@ -33,6 +36,23 @@ def is_gone(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+Line = namedtuple("Line", "checksum seal run job start stop seconds results")
+
+
+def read_journal(folder):
+    return [Line(*line.split(b" ", 7)) for line in (folder / JOURNAL).read_bytes().splitlines()]
+
+
+def write_journal(folder, lines):
+    (folder / JOURNAL).write_bytes(b"".join(b" ".join(line) + b"\n" for line in lines))
+
+
+def forged(line, **changes):
+    """A changed line with the right checksum, which needs no secret."""
+    line = line._replace(**changes)
+    return line._replace(checksum=hashlib.sha256(b" ".join(line[2:]) + b"\n").hexdigest().encode())
 
 
 class Machine:

@@ -4,17 +4,24 @@ import json
 import os
 import random
 import shutil
-import sqlite3
 import time
-from contextlib import closing
 from fractions import Fraction
 from itertools import count, pairwise
 
 import psutil
 import pytest
-from runner_harness import Machine, finish, interrupt, wait_until, with_file_limit
+from runner_harness import (
+    Machine,
+    finish,
+    forged,
+    interrupt,
+    read_journal,
+    wait_until,
+    with_file_limit,
+    write_journal,
+)
 
-from blockcoupling.runner import cached_runs, folders, journal, run_state
+from blockcoupling.runner import cached_runs, folders, run_state
 
 SMALL = ("verify", "-q", 7, "--block", "2x2")
 MIDDLING = ("verify", "-q", 7, "--block", "2x3", "--method", "flow")
@@ -37,20 +44,17 @@ def is_reference(machine, reference, name):
 
 
 def rows(folder):
-    with closing(sqlite3.connect(folder / folders.JOURNAL)) as database:
-        return database.execute("SELECT job, start, stop FROM batches ORDER BY 1, 2").fetchall()
+    return sorted((line.job, int(line.start), int(line.stop)) for line in read_journal(folder))
 
 
-def last_write(folder):
-    try:
-        return (folder / f"{folders.JOURNAL}-wal").stat().st_mtime_ns
-    except FileNotFoundError:
-        return None
+def journal_size(folder):
+    path = folder / folders.JOURNAL
+    return path.stat().st_size if path.exists() else 0
 
 
 def wait_for_a_row(process, folder):
-    before = last_write(folder)
-    wait_until(lambda: process.poll() is not None or last_write(folder) != before)
+    before = journal_size(folder)
+    wait_until(lambda: process.poll() is not None or journal_size(folder) != before)
 
 
 def test_twenty_kills_change_nothing(machine, reference):
@@ -141,9 +145,10 @@ def test_ctrl_c_names_the_command_that_resumes(machine, command, workers):
 
 def test_a_full_disk_gives_no_certificate_until_there_is_room(machine, reference):
     words = (*SMALL, "--run-dir", "run", "-o", "out.json")
-    code, _, messages = finish(machine.command(*words, **with_file_limit(512)))
-    assert code == 2 and "cannot use the run folder" in messages
-    assert not (machine.folder / "out.json").exists()
+    for room, complaint in (100, "cannot use the run folder"), (512, "cannot write out.json"):
+        code, _, messages = finish(machine.command(*words, **with_file_limit(room)))
+        assert code == 2 and complaint in messages
+        assert not (machine.folder / "out.json").exists()
     assert finish(machine.command(*words))[0] == 0
     assert is_reference(machine, reference, "small")
 
@@ -153,7 +158,7 @@ def test_another_problems_folder_and_then_a_torn_journal(machine, reference):
     words = (*SMALL, "--run-dir", "run", "-o", "out.json")
     assert finish(machine.command(*words))[0] == 0
     assert is_reference(machine, reference, "small")
-    os.truncate(machine.folder / "run" / folders.JOURNAL, 5000)
+    os.truncate(machine.folder / "run" / folders.JOURNAL, journal_size(machine.folder / "run") - 9)
     (machine.folder / "out.json").unlink()
     code, _, messages = finish(machine.command(*words))
     assert code == 0 and "damaged" in messages
@@ -207,14 +212,9 @@ def test_a_strangers_folder_cannot_make_check_pass_unasked(machine, certificate)
     overclaim(certificate)
     check(machine, **stranger)
     # The stranger files the honest certificate's results under the false one.
-    path = machine.folder / "run" / folders.JOURNAL
-    with closing(sqlite3.connect(path)) as database, database:
-        stored = database.execute("SELECT * FROM batches ORDER BY rowid").fetchall()
-        database.execute("DELETE FROM batches")
-        for _, _, start, stop, seconds, _, seal, results in stored[:honest]:
-            head = (*stored[-1][:2], start, stop, seconds)
-            checksum = journal._checksum(head, results)
-            database.execute(journal.INSERT, (*head, checksum, seal, results))
+    lines = read_journal(machine.folder / "run")
+    false = {"run": lines[-1].run, "job": lines[-1].job}
+    write_journal(machine.folder / "run", [forged(line, **false) for line in lines[:honest]])
     assert check(machine, "--trust-run-dir")[:2] == (0, True), "the forgery is a good one"
     code, valid, messages = check(machine)
     assert (code, valid) == (1, False) and "another user" in messages

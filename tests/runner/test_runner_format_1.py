@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 from runner_toys import begun, expected, job
 
-from blockcoupling.runner import Format1Job, Reuse, Runner, folders, session
+from blockcoupling.runner import Format1Job, Reuse, Runner, folders, journal
 
 DEFINITION = "('0.1.0+2d41f2f5d850', ('toys', 'square'), 100, 'spec')"
 
@@ -70,7 +70,7 @@ def test_a_named_folder_serves_on_trust(machine, capsys, killed):
 
 
 def test_a_cache_folder_serves_and_stays(machine, monkeypatch):
-    monkeypatch.setattr(session, "JOURNAL_AFTER", 0)
+    monkeypatch.setattr(journal, "JOURNAL_AFTER", 0)
     monkeypatch.setattr(folders, "KEEP_SECONDS", 0)
     write_old(folder := machine.cache / "any-name-1", killed=True)
     before = old_files(folder)
@@ -91,3 +91,25 @@ def test_a_torn_journal_gives_what_can_be_read(machine, capsys):
     reuse, computed = resume(machine, run_dir=folder, trust_run_dir=True)
     assert 0 < reuse.shards == 100 - computed < 60
     assert "damaged" in capsys.readouterr().err and old_files(folder) == before
+
+
+@pytest.mark.parametrize(
+    "script, reused",
+    [
+        ("UPDATE batches SET results = CAST('[7]' AS BLOB) WHERE start = 20", 50),
+        ("UPDATE batches SET results = NULL WHERE start = 20", 50),
+        ("UPDATE batches SET start = 'x' WHERE start = 20", 50),
+        (
+            "DROP TABLE batches; CREATE VIEW batches AS WITH RECURSIVE endless (run, job) AS"
+            " (SELECT 1, 2 UNION ALL SELECT * FROM endless) SELECT * FROM endless",
+            0,
+        ),
+    ],
+)
+def test_an_edited_journal_gives_its_sound_rows(machine, capsys, script, reused):
+    write_old(folder := machine.folder / "run")
+    with closing(sqlite3.connect(folder / "journal-1.sqlite")) as database:
+        database.executescript(script)
+    outcome = resume(machine, run_dir=folder, trust_run_dir=True)
+    assert outcome == (Reuse(reused, reused), 100 - reused)
+    assert "damaged" in capsys.readouterr().err

@@ -5,15 +5,22 @@ import fcntl
 import json
 import os
 import random
+import resource
 import shutil
-import sqlite3
 import time
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
 import pytest
-from runner_harness import finish, interrupt, wait_until, with_file_limit
+from runner_harness import (
+    finish,
+    forged,
+    interrupt,
+    read_journal,
+    wait_until,
+    with_file_limit,
+    write_journal,
+)
 from runner_toys import begun, expected, job, run
 
 from blockcoupling.cli.main import main
@@ -21,12 +28,11 @@ from blockcoupling.errors import InputError
 from blockcoupling.runner import (
     Reuse,
     Runner,
-    batch,
     cached_runs,
     folders,
     journal,
     run_state,
-    session,
+    worker,
 )
 
 
@@ -45,21 +51,21 @@ class Kept:
         assert run(self.job, workers=1, run_dir=self.folder, **options) == expected(200, 0, 200)
         return len(begun(self.log))
 
-    def edit(self, script):
-        with closing(sqlite3.connect(self.journal)) as database:
-            database.executescript(script)
+    def edit_first_line(self, edit):
+        first, *rest = read_journal(self.folder)
+        write_journal(self.folder, [edit(first), *rest])
 
 
 @pytest.fixture
 def kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(batch, "LARGEST_REPLY", 600)
+    monkeypatch.setattr(worker, "LARGEST_REPLY", 600)
     return Kept(tmp_path)
 
 
 @pytest.fixture
 def prompt(monkeypatch):
     """Treat every run as long."""
-    monkeypatch.setattr(session, "JOURNAL_AFTER", 0)
+    monkeypatch.setattr(journal, "JOURNAL_AFTER", 0)
 
 
 def test_a_finished_run_is_replayed(kept, capsys):
@@ -68,12 +74,11 @@ def test_a_finished_run_is_replayed(kept, capsys):
 
 
 def test_gaps_and_repeated_rows(kept, monkeypatch):
-    original = kept.journal.with_name("original")
-    shutil.copy(kept.journal, original)
-    kept.edit("DELETE FROM batches WHERE rowid % 5 < 2")
-    monkeypatch.setattr(batch, "LARGEST_REPLY", 800)
+    original = read_journal(kept.folder)
+    write_journal(kept.folder, [line for index, line in enumerate(original) if index % 5 >= 2])
+    monkeypatch.setattr(worker, "LARGEST_REPLY", 800)
     assert 50 < kept.recomputed() < 110
-    kept.edit(f"ATTACH '{original}' AS old; INSERT INTO batches SELECT * FROM old.batches")
+    write_journal(kept.folder, read_journal(kept.folder) + original)
     assert kept.recomputed() == 0
 
 
@@ -165,10 +170,7 @@ def test_someone_elses_work_is_used_only_when_trusted(kept, monkeypatch, tmp_pat
 
 
 def test_a_forged_row_with_a_right_checksum_is_not_believed(kept):
-    with closing(sqlite3.connect(kept.journal)) as database, database:
-        head = database.execute("SELECT * FROM batches WHERE start = 0").fetchone()[:5]
-        forged = (b"[0]", journal._checksum(head, b"[0]"))
-        database.execute("UPDATE batches SET results = ?, checksum = ? WHERE start = 0", forged)
+    kept.edit_first_line(lambda line: forged(line, results=b"[0]"))
     assert kept.recomputed() == 1
 
 
@@ -182,18 +184,26 @@ def test_a_guessable_key_is_replaced(kept, tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    "change", ["results = CAST('[7]' AS BLOB)", "results = NULL", "start = 'x'", "seconds = 9"]
+    "change", [{"results": b"[7]"}, {"results": b""}, {"start": b"x"}, {"seconds": b"9"}]
 )
 def test_an_edited_row_is_recomputed_even_in_a_trusted_folder(kept, change, capsys):
-    kept.edit(f"UPDATE batches SET {change} WHERE start = 0")
+    kept.edit_first_line(lambda line: line._replace(**change))
     assert kept.recomputed(trust_run_dir=True) == 1
     assert "damaged" in capsys.readouterr().err
 
 
-def test_a_journal_with_a_trigger_is_rebuilt_without_it(kept):
-    kept.edit("CREATE TRIGGER t AFTER INSERT ON batches BEGIN DELETE FROM batches; END")
-    run(job(3), run_dir=kept.folder)
-    assert kept.recomputed() == 0
+@pytest.mark.parametrize("change", [{"results": b"[]"}, {"results": b"["}, {"stop": b"x"}])
+def test_a_senseless_row_with_a_right_checksum_is_recomputed(kept, change):
+    kept.edit_first_line(lambda line: forged(line, **change))
+    assert kept.recomputed(trust_run_dir=True) == 1
+
+
+def test_a_row_that_changes_during_the_run_is_recomputed(kept, capsys):
+    kept.log.unlink()
+    with Runner(1, kept.folder) as runner, runner.session("toy problem", ""):
+        kept.edit_first_line(lambda line: forged(line, results=line.results.replace(b"0", b"7")))
+        assert list(runner.results(kept.job)) == expected(200, 0, 200)
+    assert len(begun(kept.log)) == 1 and "damaged" in capsys.readouterr().err
 
 
 def test_a_torn_journal_keeps_what_can_be_read(kept, capsys):
@@ -201,6 +211,7 @@ def test_a_torn_journal_keeps_what_can_be_read(kept, capsys):
     assert 0 < kept.recomputed() < 150
     assert "damaged" in capsys.readouterr().err
     assert kept.recomputed() == 0
+    assert capsys.readouterr().err == ""
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -208,23 +219,23 @@ def test_random_damage_never_changes_a_result(kept, seed):
     dice = random.Random(seed)
     content = bytearray(kept.journal.read_bytes())
     for _ in range(dice.choice([1, 3, 30])):
-        page = dice.randrange(len(content) // 4096) * 4096
-        where = dice.choice([dice.randrange(len(content)), dice.randrange(110), page + 3, 4000])
+        line_end = content.find(b"\n", dice.randrange(len(content))) % len(content)
+        where = dice.choice([dice.randrange(len(content)), dice.randrange(250), line_end])
         length = min(dice.choice([1, 1, 8, 4096]), len(content) - where)
         content[where : where + length] = dice.choice([dice.randbytes(length), bytes(length)])
     kept.journal.write_bytes(content)
     kept.recomputed(trust_run_dir=seed % 2 == 0)
-    assert kept.recomputed() < 200, "the journal works again"
+    assert kept.recomputed(trust_run_dir=seed % 2 == 0) == 0, "the journal works again"
 
 
-def test_a_torn_write_ahead_log_loses_only_its_end(machine):
+def test_a_journal_torn_after_a_kill_loses_only_its_end(machine):
     log = machine.folder / "log"
     toy = {"shards": 100, "sleep": 0.01, "log": log}
     process = machine.toy(toy, workers=1, run_dir="run")
     wait_until(lambda: len(begun(log)) > 70)
     process.kill(), process.wait()
-    ahead = machine.folder / "run" / f"{folders.JOURNAL}-wal"
-    os.truncate(ahead, ahead.stat().st_size - 5000)
+    path = machine.folder / "run" / folders.JOURNAL
+    os.truncate(path, path.stat().st_size - 400)
     log.unlink()
     assert json.loads(finish(machine.toy(toy, workers=1, run_dir="run"))[1]) == expected(100)
     assert len(begun(log)) < 60
@@ -251,16 +262,20 @@ def test_a_disk_that_fills_up_costs_only_the_journal(machine):
     assert finish(machine.toy(toy, run_dir="run")) == (0, output, "")
 
 
-def test_the_journal_goes_on_when_there_is_room_again(tmp_path):
-    warnings = []
-    kept = journal.Journal(tmp_path / "journal", b"run", b"secret", False, warnings.append)
-    toy, rows = b"job", [batch.Batch(n, n + 1, bytes(20_000), 1.0) for n in range(3)]
-    for row, pages in zip(rows, [100, 1, 100], strict=True):
-        kept._database.execute(f"PRAGMA max_page_count = {pages}")
-        kept.record(toy, row)
-    assert list(kept.rows(toy)) == [rows[0], rows[2]]
-    assert len(warnings) == 1 and "disk is full" in warnings[0]
-    kept.close()
+def test_the_journal_goes_on_when_there_is_room_again(tmp_path, capsys):
+    jobs = [job(1, offset=offset, padding=20_000) for offset in range(3)]
+    room, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with Runner(1, tmp_path) as runner, runner.session("", ""):
+        for toy, limit in zip(jobs, [room, 30_000, room], strict=True):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (limit, most))
+            try:
+                list(runner.results(toy))
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (room, most))
+    stored = [line.job.decode() for line in read_journal(tmp_path)]
+    assert stored == [jobs[0].digest, jobs[2].digest]
+    [warning] = capsys.readouterr().err.splitlines()
+    assert "disk is full" in warning
 
 
 def test_a_disk_that_is_full_from_the_start_is_reported(machine):

@@ -6,12 +6,11 @@ import time
 from itertools import islice
 
 import pytest
-from runner_harness import finish, interrupt, is_gone, wait_until
+from runner_harness import finish, interrupt, is_gone, read_journal, wait_until, write_journal
 from runner_toys import Refusal, WithSetUp, begun, expected, job, nested, run
 
 from blockcoupling.errors import InputError, RunError
 from blockcoupling.runner import Job, Runner, dispatch, driver
-from blockcoupling.runner.session import Session
 
 PLACES = pytest.mark.parametrize("workers, threads", [(1, False), (3, True), (2, False)])
 
@@ -130,10 +129,9 @@ def test_workers_do_not_run_far_ahead_of_a_slow_shard(eager, tmp_path, monkeypat
     assert 5 < len(begun(log)) < 200
 
 
-def test_a_shard_reported_twice_counts_once(eager, monkeypatch, capsys, tmp_path):
-    stored = Session.stored
+def test_a_shard_reported_twice_counts_once(eager, capsys, tmp_path):
     assert run(job(300), workers=2, run_dir=tmp_path) == expected(300)
-    monkeypatch.setattr(Session, "stored", lambda *of: (row for row in stored(*of) for _ in "12"))
+    write_journal(tmp_path, 2 * read_journal(tmp_path))
     assert run(job(300), workers=2, run_dir=tmp_path, progress=True) == expected(300)
     assert "3,000 of 3,000 cases" in capsys.readouterr().err
 
@@ -170,7 +168,7 @@ def test_an_input_error_passes_through_without_a_retry(eager, tmp_path, workers,
 
 
 def test_a_local_worker_started_after_an_upgrade_is_refused(eager, monkeypatch):
-    monkeypatch.setattr("blockcoupling.runner.remote.release", lambda: "0.0.1")
+    monkeypatch.setattr("blockcoupling.runner.worker.release", lambda: "0.0.1")
     with pytest.raises(RunError, match=r"refused.*this run has 0\.0\.1"):
         run(job(10), workers=2)
 
