@@ -29,16 +29,14 @@ def _tilts(lams: Sequence[Fraction], sums: Sequence[Sums], piece: int) -> list[F
     start, power = lams[piece], 0
     if lams[0] > 0:
         rise = log_total(sums[piece + 1]) - log_total(sums[piece])
-        power = round(rise / math.log(lams[piece + 1] / start))
+        power = round(rise / max(math.log(lams[piece + 1] / start), 1e-9))
     tilts = []
     with decimal.localcontext(decimal.Context(prec=40)):
         for lam, entry in zip(lams, sums, strict=True):
             log = (entry.exponent - sums[piece].exponent) * decimal.Decimal(2).ln()
             if power:
-                log += (
-                    power
-                    * (decimal.Decimal((start / lam).numerator) / (start / lam).denominator).ln()
-                )
+                ratio = start / lam
+                log += power * (decimal.Decimal(ratio.numerator) / ratio.denominator).ln()
             if abs(log) > MAX_TILT or entry.accuracy >= 1:
                 return None
             tilts.append(Fraction(float(log.exp())))

@@ -72,6 +72,8 @@ def _padded(knot: Knot, accuracy: Fraction) -> Knot:
 
 
 class Prover:
+    """Refuses bad input at once. `result` runs the proof, and `stretches` chooses its boxes."""
+
     def __init__(
         self,
         models: Model | LambdaRange,
@@ -153,7 +155,6 @@ class Prover:
     def _cover(self, stretch: Stretch, accuracy: Fraction, knots: dict[Fraction, Knot]) -> Fraction:
         """Adds knots until they vouch for all between the ends. Returns the bound there."""
         (low, high), box, goal = stretch.ends, stretch.box, self.question.goal
-        upper = Fraction(self.question.scale(box))
         wanted = [lam for lam in self.chooser.knots(stretch) if lam not in knots]
         for _ in range(MAX_SPLITS):
             knots.update(zip(wanted, self._knots(box, wanted, accuracy), strict=True))
@@ -166,7 +167,7 @@ class Prover:
             wanted = [(lams[i] + lams[i + 1]) / 2 for i in pieces if bounds[i] > enough]
             if worst >= goal or not wanted or len(knots) + len(wanted) > MAX_KNOTS:
                 break
-        return upper
+        return Fraction(upper)
 
     def _record(self, stretch: Stretch) -> BoxRecord:
         box, goal = stretch.box, self.question.goal
@@ -174,12 +175,9 @@ class Prover:
         lower, upper = self._bracket(box, ends)
         knots = dict(zip(stretch.ends, ends, strict=False))
         if stretch.ends:
-            is_open = upper < goal
-            upper = (
-                self._cover(stretch, accuracy, knots)
-                if is_open
-                else Fraction(self.question.scale(box))
-            )
+            is_open, upper = upper < goal, Fraction(self.question.scale(box))  # no gap exceeds that
+            if is_open:
+                upper = self._cover(stretch, accuracy, knots)
             low, high = stretch.ends
             lower, _ = self._bracket(box, [knots[lam] for lam in knots if low <= lam <= high])
         if box.ring or stretch.ends:

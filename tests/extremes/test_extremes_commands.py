@@ -118,3 +118,8 @@ def test_bad_input_names_its_cause(arguments, message, capsys):
 def test_other_criteria_refuse_a_range_of_widom_rowlinson():
     with pytest.raises(bc.InputError, match="needs the criterion extremes"):
         bc.verify_interval("widom-rowlinson", "0..0.1")
+
+
+def test_a_range_narrower_than_a_float_can_tell():
+    result = bc.verify_interval("hard-core", (1, 1 + Fraction(1, 10**30)), criterion="extremes")
+    assert result.verdict == "certified" and bc.check(result).valid

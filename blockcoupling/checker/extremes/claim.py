@@ -120,6 +120,9 @@ class Claim:
     orders: Orders
     boxes: list[Box]
 
+    def weights_at(self, lam: Fraction | None) -> Weights:
+        return self.weights if lam is None or not self.family else self.weights.at(self.family, lam)
+
 
 def _read_orders(value: Any, q: int, lattice: Lattice) -> Orders:
     fields = read.record(value, "spins axes kinds", "orders")
@@ -163,7 +166,8 @@ def _read_family(value: Any, weights: Weights, boxes: list[Box]) -> str:
     low, high = (read.number(fields[end], "an end of the range") for end in ("from", "to"))
     starts, stops = zip(*(box.ends for box in boxes), strict=True)
     require((*starts, high) == (low, *stops), "the boxes do not cover the range")
-    require(low > 0 or family != "potts", "a Potts range must start above 0")
+    least = min(box.knots[0] for box in boxes)
+    require(least > 0 or family != "potts", "the knots of a Potts range must lie above 0")
     due = weights.at(family, high)
     require(
         scaled(list(map(Fraction, due.activity))) == weights.activity

@@ -51,14 +51,14 @@ def _times(first: Form, second: Form) -> Form:
 
 def _levels(lams: Sequence[Fraction], sums: Sequence[Sums], piece: int) -> list[Fraction] | None:
     """Each total over lambda^m, in one unit. Any whole m is sound; this one levels the piece."""
-    start, stop = lams[piece : piece + 2]
-    m = round((sums[piece + 1].log - sums[piece].log) / log(stop / start)) if lams[0] else 0
-    levels = []
+    levels, m, logs = [], 0, [Decimal(0)] * len(lams)
     with localcontext(Context(prec=40)):
-        for lam, entry in zip(lams, sums, strict=True):
-            ratio = lam / start if m else Fraction(1)
-            tilt = Decimal(2).ln() * (entry.exponent - sums[piece].exponent)
-            tilt -= m * (Decimal(ratio.numerator) / ratio.denominator).ln()
+        if lams[0] > 0:
+            ratios = (lam / lams[piece] for lam in lams)
+            logs = [(Decimal(ratio.numerator) / ratio.denominator).ln() for ratio in ratios]
+            m = round((sums[piece + 1].log - sums[piece].log) / max(float(logs[piece + 1]), 1e-9))
+        for log_ratio, entry in zip(logs, sums, strict=True):
+            tilt = (entry.exponent - sums[piece].exponent) * Decimal(2).ln() - m * log_ratio
             if abs(tilt) > MAX_TILT:
                 return None
             levels.append(entry.total * Fraction(float(tilt.exp())))

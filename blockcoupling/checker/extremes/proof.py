@@ -136,33 +136,34 @@ def _theorem(claim: Claim, document: dict[str, Any]) -> str:
         return f"{opening} That decides neither the extremes criterion nor mixing."
     if document["verdict"] == "refuted":
         return f"{opening} So the extremes criterion fails for such a box. Larger ones may meet it."
+    size = "n" if q == 2 else f"{q - 1} n"
     even = " and which is bipartite" if claim.orders.alternate else ""
     return (
         f"{opening} So the infinite lattice has one Gibbs measure. On every torus of n sites on "
         f"which no box with its boundary wraps{even}, a heat-bath scan of all the boxes, in any "
         "fixed order, mixes to within eps of the Gibbs distribution, from any start, in at most "
-        f"ceil(ln({q - 1} n/eps) / ln(1/{upper})) scans."
+        f"ceil(ln({size}/eps) / ln(1/{upper})) scans."
     )
 
 
 def check_extremes(document: Any, run: Run) -> CheckResult:
     claim = read_claim(document)
-    knots = [(claim.boxes[0], claim.weights)]
-    if family := claim.family:
-        knots = [(box, claim.weights.at(family, lam)) for box in claim.boxes for lam in box.knots]
+    places = [(box, lam) for box in claim.boxes for lam in box.knots or [None]]
+    chosen = list(range(len(places)))
     if run.spot:
-        knots = random.SystemRandom().sample(knots, min(run.spot, len(knots)))
+        chosen = random.SystemRandom().sample(chosen, min(run.spot, len(chosen)))
+    places = [places[index] for index in chosen]
+    knots = [(box, claim.weights_at(lam)) for box, lam in places]
     announce_seconds(sum(_seconds(*knot) for knot in knots), run)
-    places = [[box.sides, box.ring, str(box.accuracy), repr(weights)] for box, weights in knots]
-    key = ["check extremes", REVISION, document["problem"], document["orders"], places]
+    stated = [document[name] for name in ("problem", "range", "orders", "boxes")]
+    key = ["check extremes", REVISION, stated, chosen]
     job = Job("checking boxes", key, Work(claim.orders, knots), len(knots), len(knots))
     results = list(map(_read_pairs, run.runner.results(job)))
 
     q, evidence = len(claim.weights.activity), f"The gap was recomputed at {len(knots)} value(s)."
-    if run.spot and family:
-        for (box, weights), pairs in zip(knots, results, strict=True):
-            within = [lam for lam in box.knots if box.ends[0] <= lam <= box.ends[1]]
-            if weights in [claim.weights.at(family, lam) for lam in within]:
+    if run.spot and claim.family:
+        for (box, lam), pairs in zip(places, results, strict=True):
+            if lam is not None and box.ends[0] <= lam <= box.ends[1]:
                 _require_bounds(replace(box, ends=(), lower=Fraction(0)), q, [pairs])
     else:
         remaining = iter(results)
