@@ -45,7 +45,7 @@ def main() -> None:
             checking = cpu_seconds("check", path, codes=(0,))
             document = json.loads(Path(path).read_text(encoding="utf-8"))
         print(
-            f"| `{problem}` | {document['method'] or 'cuts only'} | {document['cases']:,} "
+            f"| `{problem}` | {document['method'] or 'floors only'} | {document['cases']:,} "
             f"| {proving:.2f} | {checking:.2f} | {checking / proving:.1f} |",
             flush=True,
         )

@@ -11,12 +11,13 @@ from fractions import Fraction
 import numpy as np
 import ot
 
-from blockcoupling.couplings import column
+import blockcoupling as bc
 from blockcoupling.methods.column.couplers import Laws
-from blockcoupling.methods.column.shards import Schedule
-from blockcoupling.problem.model import colourings
-from blockcoupling.problem.problem import Problem, state_problem
-from blockcoupling.runner import Runner
+from blockcoupling.methods.column.proof import prove
+from blockcoupling.methods.column.shards import Recursion
+from blockcoupling.methods.goal import Goal
+from blockcoupling.problem.effort import Effort
+from blockcoupling.problem.task import Task
 
 BLOCKS = ("2x4", "3x3", "3x4")
 SAMPLES = 500
@@ -37,19 +38,19 @@ def peer_seconds(laws: Laws, cost: np.ndarray, rng: np.random.Generator) -> floa
     return seconds / len(laws.first)
 
 
-def peer(problem: Problem) -> tuple[int, float]:
+def peer(task: Task) -> tuple[int, float]:
     """The number of transport problems in a proof, and POT's time for them."""
-    schedule, rng = Schedule(problem), np.random.default_rng(0)
-    tables, corner = schedule.tables, schedule.roots[0]
+    recursion, rng = Recursion(task), np.random.default_rng(0)
+    tables, corner = recursion.tables, recursion.roots[0]
     strip = corner.root.strip
-    level = tables.level(strip, (1,) * len(corner.ahead))
-    cost = (corner.column.distance + level.table.envelope).astype(float)
+    stage = tables.stage(strip, (1,) * len(corner.ahead))
+    cost = (corner.column.distance + stage.table.envelope).astype(float)
     rows = (rng.integers(size, size=SAMPLES) for size in (len(corner.pairs), corner.column.options))
-    case = peer_seconds(corner.laws(*rows, level.beyond), cost, rng)
+    case = peer_seconds(corner.laws(*rows, stage.beyond), cost, rng)
     link = corner.column.link(strip.links[0], corner.column)
     x, y = rng.integers(len(link), size=(2, SAMPLES))
-    entry = peer_seconds(Laws(link[x], link[y], level.beyond), cost, rng)
-    cases = sum(root.count()[1] * root.lanes for root in schedule.roots)
+    entry = peer_seconds(Laws(link[x], link[y], stage.beyond), cost, rng)
+    cases = sum(root.count()[1] * root.lanes for root in recursion.roots)
     entries = sum(tables.entries(strip, length) for length in range(len(strip.shapes) - 1))
     return cases + entries, cases * case + entries * entry
 
@@ -58,14 +59,15 @@ def main() -> None:
     print("| block | transport problems | beta at most | product | POT, extrapolated | ratio |")
     print("|---|---|---|---|---|---|")
     for block in BLOCKS:
-        problem = state_problem(colourings(5), block, criterion="random")
+        problem = bc.state_problem(bc.colourings(5), block, criterion="random")
+        goal = Goal(problem.task, problem.forms, "beta", Effort(target=Fraction(2)), [])
         start = time.process_time()
-        with Runner(1, progress=False) as runner:
-            budgets = column.prove(problem, runner, Fraction(2))
+        with bc.Runner(1, progress=False) as runner:
+            bounds = prove(goal, runner)
         ours = time.process_time() - start
-        assert budgets is not None
-        count, theirs = peer(problem)
-        beta = np.ceil(float(problem.value(budgets)) * 1e4) / 1e4
+        assert bounds is not None
+        count, theirs = peer(problem.task)
+        beta = np.ceil(float(problem.forms.value(bounds)) * 1e4) / 1e4
         print(
             f"| {block} | {count:,} | {beta:.4f} | {ours:.2f} s | {theirs:,.0f} s "
             f"| {theirs / ours:,.0f} |"

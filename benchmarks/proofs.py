@@ -7,8 +7,9 @@ solver calls on a random sample of classes, times their number; building its inp
 import random
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from fractions import Fraction
 from multiprocessing import get_context
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 
 import blockcoupling as bc
 from blockcoupling.boundaries.families import families_of
+from blockcoupling.certificate.result import BlockResult
 from blockcoupling.couplings.difference import Difference, difference_of
 
 PEER_SECONDS = 6
@@ -57,12 +59,12 @@ def in_fresh_process(*arguments: Any) -> tuple[Any, ...]:
         return pool.submit(product, *arguments).result()
 
 
-def pot_call(difference: Difference, _: bc.Result) -> Callable[[], None]:
+def pot_call(difference: Difference, _: Sequence[Fraction]) -> Callable[[], None]:
     """Surplus against deficit, with the touched site summed out."""
     import ot
 
     masses = np.array(difference.masses / difference.scale, dtype=float)
-    weights = np.array(difference.space.problem.weights, dtype=float)[list(difference.space.kept)]
+    weights = np.array(difference.task.weights, dtype=float)[difference.kept]
     cost = (np.argwhere(masses > 0)[:, None] != np.argwhere(masses < 0)[None]) @ weights
     surplus, deficit = masses[masses > 0], -masses[masses < 0]
 
@@ -73,7 +75,7 @@ def pot_call(difference: Difference, _: bc.Result) -> Callable[[], None]:
     return solve
 
 
-def highs_call(difference: Difference, result: bc.Result) -> Callable[[], None]:
+def highs_call(difference: Difference, budgets: Sequence[Fraction]) -> Callable[[], None]:
     """Is there a flow through the hubs, one for each line of states, within all the budgets?"""
     from scipy import optimize, sparse
 
@@ -90,8 +92,7 @@ def highs_call(difference: Difference, result: bc.Result) -> Callable[[], None]:
     balance = sparse.hstack([entering, -entering]).tocsc()
     supply = np.concatenate([masses.ravel(), np.zeros(balance.shape[0] - states)])
     moved = sparse.csc_array(np.kron(np.eye(rank, 2 * rank), np.ones(states)))
-    budgets = result.by_position("upper")[difference.case.view.position]
-    limits = [float(budgets[j]) + 1e-9 for j in difference.space.kept]
+    limits = [float(budgets[j]) + 1e-9 for j in difference.kept]
 
     def solve() -> None:
         assert (
@@ -101,15 +102,16 @@ def highs_call(difference: Difference, result: bc.Result) -> Callable[[], None]:
     return solve
 
 
-def peer_seconds(result: bc.Result, call: Callable[..., Callable[[], None]]) -> tuple[float, int]:
+def peer_seconds(result: BlockResult, call: Callable[..., Callable[[], None]]) -> tuple[float, int]:
     """The mean time of a call, and the number of calls timed."""
-    rng, families = random.Random(0), families_of(result.problem)
+    rng, task, uppers = random.Random(0), result.problem.task, result.by_position("upper")
+    families = families_of(task)
     times, deadline = [], time.process_time() + PEER_SECONDS
     while time.process_time() < deadline or len(times) < 20:
         (family,) = rng.choices(families, [family.count for family in families])
         number = rng.randrange(family.count)
         case = family.case(family.choices(number, number + 1)[0])
-        solve = call(difference_of(result.problem, case), result)
+        solve = call(difference_of(task, case), uppers[case.view.position])
         began = time.process_time()
         solve()
         times.append(time.process_time() - began)
