@@ -32,7 +32,7 @@ BC_INLINE void eliminate(int q, int step, int width, int64_t rows, const int32_t
 }
 
 BC_INLINE void compare(int q, int sites, int width, const int32_t *order, lanes_t *marginals,
-                       double *distances) {
+                       double *distances, int64_t stride) {
     double first = marginals[0][0], second = marginals[width][0];
     double to_first = 0.5 / first, to_second = 0.5 / second;
     if (!(first >= BC_LEAST_PARTITION && second >= BC_LEAST_PARTITION)) to_first = NAN;
@@ -42,7 +42,7 @@ BC_INLINE void compare(int q, int sites, int width, const int32_t *order, lanes_
     for (int step = 0; step < sites; step++) {
         double sum = 0;
         for (int s = 0; s < q; s++) sum += ((double *)gaps)[1 + step * q + s];
-        distances[order[step]] = sum;
+        distances[order[step] * stride] = sum;
     }
 }
 
@@ -71,7 +71,7 @@ BC_INLINE bc_status_t bc_distances_body(const bc_fields_t *fields, const bc_elim
                       tables + first_row[step] * 2 * width, tables + first_row[step + 1] * 2 * width);
         }
         compare(q, sites, width, plan->order, tables + first_row[sites] * 2 * width,
-                distances + c * sites);
+                distances + c, count);
     }
     free(tables);
     return BC_OK;

@@ -15,7 +15,7 @@ typedef struct {
     const double *differing; /* for each step and each law, q: the differing site's effect */
 } bc_elimination_t;
 
-/* Writes `sites` distances for each case. Cases that share leading choices share that work. */
+/* Writes a row of `count` distances for each site. Equal leading choices share their work. */
 bc_status_t bc_distances(const bc_fields_t *fields, const bc_elimination_t *plan, int64_t count,
                          const int32_t *choices, double *distances);
 

@@ -86,7 +86,7 @@ def distances(field_table, elimination, choices):
         status = bc_distances(&fields, &steps, count, cases, written)
     if status != BC_OK:
         raise MemoryError
-    return result.reshape(count, fields.sites)
+    return result.reshape(fields.sites, count).T
 
 
 def greedy(field_table, state_table, round_table, budgets, choices):

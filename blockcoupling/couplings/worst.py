@@ -103,7 +103,7 @@ class Scoring:
     def __call__(self, shard: int) -> list[Any]:
         choices = self.shards.choices(shard)
         scores = scores_of(self.kernels[self.shards.family_index(shard)], choices)
-        return [[row.max().item(), choices[row.argmax()].tolist()] for row in scores]
+        return [[row[best := row.argmax()].item(), choices[best].tolist()] for row in scores]
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ def scores_of(distances: Distances, choices: Choices) -> Floats:
     if (tiny := np.flatnonzero(np.isnan(found[:, 0]))).size:
         found[tiny] = exact_distances(task, list(map(distances.family.case, choices[tiny])))
     if task.by_site:
-        return np.ascontiguousarray(found.T)
+        return found.T
     (prices,) = prices_on(task, view.sites)
     # Not a matrix product, whose order of summation depends on the processor.
     terms = (found[:, j] * (price / sum(prices)) for j, price in enumerate(prices))

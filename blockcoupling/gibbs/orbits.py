@@ -31,8 +31,12 @@ class Orbit:
     images: tuple[Image, ...]
 
 
-@lru_cache(maxsize=16)
 def orbits_of(task: Task) -> tuple[Orbit, ...]:
+    return _orbits_of(task.bare)
+
+
+@lru_cache(maxsize=16)
+def _orbits_of(task: Task) -> tuple[Orbit, ...]:
     found: dict[View, list[Image]] = {}
     for view in views_of(task):
         for source, images in found.items():
@@ -46,6 +50,11 @@ def orbits_of(task: Task) -> tuple[Orbit, ...]:
 
 def all_images(task: Task, orbit: Orbit) -> list[Image]:
     """The orbit's images under every symmetry, also those that fix a view."""
+    return _all_images(task.bare, orbit)
+
+
+@lru_cache(maxsize=64)
+def _all_images(task: Task, orbit: Orbit) -> list[Image]:
     return [
         Image(image.view, sites)
         for image in orbit.images

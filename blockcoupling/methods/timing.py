@@ -11,6 +11,8 @@ from blockcoupling.couplings.worst import Scoring, scores_of
 from blockcoupling.problem.task import Task
 
 SAMPLE_SECONDS = 0.6
+# A sample ends early, after at least a quarter of that time, once it is this share of the whole.
+SAMPLE_SHARE = 1 / 50
 SAMPLED_FAMILIES = 8
 # In rough nanoseconds: what a quick look at a task may cost, and one timed run.
 QUICK_WORK = 3 * 10**8
@@ -44,12 +46,14 @@ def sampled_seconds(
     chosen = families[:: -(-len(families) // SAMPLED_FAMILIES)]
     total, cases = 0.0, sum(family.count for family in chosen)
     for family in chosen:
-        deadline = time.process_time() + SAMPLE_SECONDS * family.count / cases
+        began, allowed = time.process_time(), SAMPLE_SECONDS * family.count / cases
         length, spent, runs = min(run, family.count), 0.0, 0
-        while not runs or (time.process_time() < deadline and runs * length < family.count):
+        while not runs or (runs * length < family.count and time.process_time() - began < allowed):
             runs += 1
             start = int(runs * GOLDEN_RATIO % 1 * (family.count - length))
             spent += seconds(family, family.choices(start, start + length))
+            if (runs - 1) * length < SAMPLE_SHARE * family.count <= runs * length:
+                allowed /= 4
         total += spent * family.count / (runs * length)
     return total * sum(family.count for family in families) / cases
 

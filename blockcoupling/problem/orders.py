@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-import networkx as nx
 import numpy as np
 
 from blockcoupling.errors import InputError
@@ -44,6 +43,8 @@ def _dot(axes: Sequence[int], cell: Sequence[int]) -> int:
 
 def _bipartition(lattice: Lattice) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
     """Axes and kinds that give the ends of every edge different parities."""
+    import networkx as nx  # slow to load, and most commands do without it
+
     for axes in itertools.product((0, 1), repeat=lattice.dimension):
         graph = nx.Graph()
         for number, (start, end, offset) in enumerate(lattice.edges):

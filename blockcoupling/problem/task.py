@@ -3,16 +3,17 @@
 import itertools
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from blockcoupling.errors import InputError
 from blockcoupling.problem.block import Geometry, geometry_of, written_block
 from blockcoupling.problem.lattice import Lattice, Site
-from blockcoupling.problem.model import Model, require_model
+from blockcoupling.problem.model import Model, colourings, require_model
 from blockcoupling.problem.numbers import coprime_integers, exact_text
 
 BOUNDARIES = ("torus", "free")
 MAX_WEIGHT_RATIO = 10**10
+_ANY_MODEL = colourings(2)
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,17 @@ class Task:
     @cached_property
     def parts(self) -> tuple["Task", ...]:
         """A task for each block."""
+        if len(self.blocks) == 1:
+            return (self,)
         return tuple(
             replace(self, blocks=(block,), weights=tuple(self.weights[j] for j in sites))
             for block, sites in zip(self.blocks, self.geometry.block_sites, strict=True)
         )
+
+    @cached_property
+    def bare(self) -> "Task":
+        """One object for all tasks that differ only in the model, to cache what ignores it."""
+        return _first_equal(replace(self, model=_ANY_MODEL))
 
     @cached_property
     def measures(self) -> tuple[tuple[Fraction, ...], ...]:
@@ -89,3 +97,8 @@ class Task:
         rows = (*model.interaction, model.activity, self.weights)
         numbers = [list(map(exact_text, row)) for row in rows]
         return [numbers, self.lattice.edges, self.blocks, self.boundary, self.by_site]
+
+
+@lru_cache(maxsize=16)
+def _first_equal(task: Task) -> Task:
+    return task

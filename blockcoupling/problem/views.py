@@ -75,8 +75,12 @@ class ViewGraph:
         return tuple(sorted(map(self.kept.index, near)))
 
 
-@lru_cache(maxsize=1024)
 def graph_of(task: Task, view: View) -> ViewGraph:
+    return _graph_of(task.bare, view)
+
+
+@lru_cache(maxsize=1024)
+def _graph_of(task: Task, view: View) -> ViewGraph:
     local = {site: i for i, site in enumerate(view.sites)}
     geometry = task.geometry
 

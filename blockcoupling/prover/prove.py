@@ -102,7 +102,7 @@ def announce(task: Task, cost: Cost, ways: list[str], runner: Runner) -> None:
     if (seconds := cost.elapsed(workers)) >= LONG_SECONDS:
         advice = f" Cheaper: {'; '.join(ways)}." if seconds >= VERY_LONG_SECONDS else ""
         runner.announce(
-            f"{count_cases(task):,} cases will take about {duration_text(seconds)} on {workers} "
-            f"cores, and {size_text(cost.memory(workers))} of memory. The same command resumes "
+            f"{count_cases(task):,} cases will take about {duration_text(seconds)} with "
+            f"-j {workers}, and {size_text(cost.memory(workers))} of memory. The same command resumes "
             f"after an interruption.{advice}"
         )
