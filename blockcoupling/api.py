@@ -20,9 +20,8 @@ from blockcoupling.prover.request import (
     Weights,
     posed,
     require_provable,
-    running,
 )
-from blockcoupling.runner import Runner
+from blockcoupling.runner import Runner, running
 
 
 def verify(

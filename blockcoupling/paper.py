@@ -100,7 +100,7 @@ class Reproduction:
         return "\n\n".join(map(str, self.lemmas))
 
 
-def reproduce(runner: Runner | None = None) -> Reproduction:
+def reproduce(runner: Runner | None = None, *, workers: int | None = None) -> Reproduction:
     """Prove the seven-colour theorem, and refute the criterion for six colours on three blocks.
 
     Returns the paper's `lemmas`, each with its figures beside ours, and whether it `agrees`.
@@ -108,7 +108,7 @@ def reproduce(runner: Runner | None = None) -> Reproduction:
     >>> [lemma.agrees for lemma in bc.reproduce().lemmas]
     [True, True, True, True]
     """
-    seven = verify(colourings(7), "2x2", exact=True, runner=runner)
+    seven = verify(colourings(7), "2x2", exact=True, workers=workers, runner=runner)
     upper = seven.by_position("upper")
     rows = [_row(ABOVE_CORNER, j, 2, figure, upper[0][j]) for j, figure in LEMMA_4.items()]
     assert seven.upper is not None
@@ -117,7 +117,7 @@ def reproduce(runner: Runner | None = None) -> Reproduction:
     title = "Lemma 4 and Theorem 2: 7 colours, 2x2"
     lemmas = [Lemma(title, "<=", (*rows,), seven.verdict, statement)]
     for name, block, alpha, figures in SIX_COLOURS:
-        found = influence(colourings(6), block, runner=runner)
+        found = influence(colourings(6), block, workers=workers, runner=runner)
         rows = [
             _row(z, j, parse_block(block).sides[1], figure, found.at(*z)[j])
             for z, at_sites in figures.items()

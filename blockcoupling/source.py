@@ -24,7 +24,7 @@ class Source:
         self.sha256 = hashlib.sha256(content).hexdigest()
         self.checked, self.evidence = False, ""
 
-    def check(self, runner: Runner | None, force: bool = False) -> None:
+    def check(self, runner: Runner, force: bool = False) -> None:
         """Run the independent checker, and raise `RunError` unless it accepts these very bytes."""
         from blockcoupling.checker.proof import check
 

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -15,7 +15,7 @@ from blockcoupling.checker.result import CheckResult, Run
 from blockcoupling.checker.single import check_single
 from blockcoupling.checker.witnesses import close_provers
 from blockcoupling.errors import InputError
-from blockcoupling.runner import Runner
+from blockcoupling.runner import Runner, running
 
 # By a certificate's `method`. Any other certificate is for a single model.
 KINDS: dict[str, Callable[[Any, Run], CheckResult]] = {
@@ -47,6 +47,7 @@ def _load(certificate: object) -> tuple[str, bytes, bytes | None]:
 def check(
     path: str | os.PathLike[str] | Unsaved,
     *,
+    workers: int | None = None,
     runner: Runner | None = None,
     spot: int | None = None,
     force: bool = False,
@@ -57,8 +58,8 @@ def check(
     ----------
     path
         A certificate's file, or a result of `verify`.
-    runner
-        Where the work runs; by default on all cores of this machine.
+    workers, runner
+        The number of cores, or a `Runner`. By default the work runs on all cores of this machine.
     spot
         Check only this many shards of cases, chosen at random. That never gives `valid`.
     force
@@ -78,9 +79,7 @@ def check(
     """
     if spot is not None and (type(spot) is not int or spot < 1):
         raise InputError("a spot check needs a whole number of shards, at least one")
-    if not isinstance(runner, Runner | None):
-        raise InputError("the runner must be a Runner")
-    with forcing(force), nullcontext(runner) if runner else Runner() as active:
+    with forcing(force), running(runner, workers) as active:
         name, content, stored = _load(path)
         document = parse_json(content)
         sha256 = hashlib.sha256(content).hexdigest()

@@ -103,6 +103,6 @@ def announce(task: Task, cost: Cost, ways: list[str], runner: Runner) -> None:
         advice = f" Cheaper: {'; '.join(ways)}." if seconds >= VERY_LONG_SECONDS else ""
         runner.announce(
             f"{count_cases(task):,} cases will take about {duration_text(seconds)} with "
-            f"-j {workers}, and {size_text(cost.memory(workers))} of memory. The same command resumes "
-            f"after an interruption.{advice}"
+            f"-j {workers}, and {size_text(cost.memory(workers))} of memory. The same command "
+            f"resumes after an interruption.{advice}"
         )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -83,17 +83,6 @@ def require_provable(task: Task) -> None:
     if task.model.q < 2:
         raise InputError("a model with one spin has nothing to mix; q must be at least 2")
     count_cases(task)
-
-
-def running(runner: Runner | None, workers: int | None) -> AbstractContextManager[Runner]:
-    """The user's runner, or one for this call alone."""
-    if runner is None:
-        return Runner(workers)
-    if not isinstance(runner, Runner):
-        raise InputError(f"the runner must be a bc.Runner, not {runner!r}")
-    if workers is not None:
-        raise InputError("give the number of workers to the runner, as in Runner(workers=1)")
-    return nullcontext(runner)
 
 
 @contextmanager

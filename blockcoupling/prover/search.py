@@ -89,7 +89,7 @@ class Search:
     def _rehearsed(
         self, problem: Problem, effort: Effort, pool: Pool, floors: list[Floor]
     ) -> Problem:
-        """A method that is not optimal loses more at some positions, and weights can offset that."""
+        """A method that is not optimal loses more at some positions; weights can offset that."""
         task, worst = problem.task, LowerBounds(problem.task, problem.forms, floors).best
         cases = [carry_case(task, p.floor.case, p.image) for _, (_, p) in sorted(worst.items())]
         for method in methods_for(task, effort)[:1]:

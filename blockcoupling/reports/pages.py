@@ -13,7 +13,7 @@ from blockcoupling.plots import output_suffix
 from blockcoupling.reports.figures import heat_maps, phases, worst_boundary
 from blockcoupling.reports.rendering import template
 from blockcoupling.reports.reproduction import commands_for
-from blockcoupling.runner import Runner
+from blockcoupling.runner import Runner, running
 from blockcoupling.source import Certificate, Source, require_flags
 from blockcoupling.version import VERSION
 
@@ -97,6 +97,7 @@ def report(
     *,
     check: bool = False,
     force: bool = False,
+    workers: int | None = None,
     runner: Runner | None = None,
 ) -> Report:
     """Typeset a certificate: its theorem, bounds and drawings, and the commands that repeat it.
@@ -107,7 +108,7 @@ def report(
         The name of a certificate, or a result of `verify`.
     check
         Run the independent checker first. If it rejects the claim, raise `RunError`.
-    force, runner
+    force, workers, runner
         As in `check`.
 
     Returns
@@ -123,5 +124,6 @@ def report(
     require_flags(check=check, force=force)
     source = Source(certificate)
     if check:
-        source.check(runner, force)
+        with running(runner, workers) as active:
+            source.check(active, force)
     return Report(source)

@@ -5,7 +5,7 @@ import os
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -193,6 +193,17 @@ class Runner:
 
             self._started.append(Processes(self.workers))
         return self._started[0]
+
+
+def running(runner: Runner | None, workers: int | None) -> AbstractContextManager[Runner]:
+    """The user's runner, or one for this call alone."""
+    if runner is None:
+        return Runner(workers)
+    if not isinstance(runner, Runner):
+        raise InputError(f"the runner must be a bc.Runner, not {runner!r}")
+    if workers is not None:
+        raise InputError("give the number of workers to the runner, as in Runner(workers=1)")
+    return nullcontext(runner)
 
 
 def _clean_up(started: "list[Workers]", spent_folders: list[Path]) -> None:

@@ -32,9 +32,9 @@ from blockcoupling.problem.named import model_from_name, standard_name
 from blockcoupling.problem.numbers import MAX_DIGITS, Number, exact_text, round_up, short_text
 from blockcoupling.problem.schedule_input import Vector, Vectors
 from blockcoupling.prover.prove import prove
-from blockcoupling.prover.request import LatticeLike, Request, Weights, posed, running
+from blockcoupling.prover.request import LatticeLike, Request, Weights, posed
 from blockcoupling.prover.search import Search
-from blockcoupling.runner import Runner
+from blockcoupling.runner import Runner, running
 from blockcoupling.studies.perturbation import Perturbation
 from blockcoupling.studies.ranges import ends_of, geometric_middle, short_near
 

@@ -31,8 +31,8 @@ from blockcoupling.problem.model import Model
 from blockcoupling.problem.named import model_from_name, standard_name
 from blockcoupling.problem.numbers import Number, listed, rational
 from blockcoupling.problem.schedule_input import Vector, Vectors
-from blockcoupling.prover.request import LatticeLike, Request, Weights, running
-from blockcoupling.runner import Runner
+from blockcoupling.prover.request import LatticeLike, Request, Weights
+from blockcoupling.runner import Runner, running
 from blockcoupling.studies.blocks import rectangles
 from blockcoupling.studies.ranges import MAX_VALUES, Values, short_near, values_of
 from blockcoupling.studies.rows import PAST_LIMIT, UNDEFINED, Row, Sweep

@@ -11,7 +11,9 @@ from blockcoupling.runner import Reuse
 HERE = Path(__file__).parent
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("*/*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 def test_certificates_open_and_check(path):
     outcome, result = bc.check(path), bc.read_certificate(path)
     assert outcome.valid, outcome.reason

@@ -83,7 +83,9 @@ def test_a_sweep_does_not_overwrite_its_model(tmp_path):
 
 
 def test_workers_can_be_given_directly():
-    assert bc.verify(bc.colourings(7), workers=1) == bc.verify(bc.colourings(7))
+    result = bc.verify(bc.colourings(7), workers=1)
+    assert result == bc.verify(bc.colourings(7)) and bc.check(result, workers=1).valid
+    assert bc.report(result, check=True, workers=1).checked
 
 
 @pytest.mark.parametrize(

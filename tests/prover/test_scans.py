@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from oracle import Oracle
 
 import blockcoupling as bc
 from blockcoupling.prover.schedules import candidates
-from oracle import Oracle
 
 RING = bc.periodic_graph(1, [(0, 0, [1])])
 SHAPES = """

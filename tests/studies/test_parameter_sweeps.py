@@ -6,8 +6,8 @@ from fractions import Fraction
 import pytest
 
 import blockcoupling as bc
-from blockcoupling.cli.main import main
 from blockcoupling.api import verified
+from blockcoupling.cli.main import main
 from blockcoupling.methods.flow import passes
 from blockcoupling.problem.lattice import LATTICES
 from blockcoupling.studies import sweeps
