@@ -22,7 +22,8 @@ def test_certificates_open_and_check(path):
 
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("*/run-folder")), ids=lambda f: f.parent.name)
-def test_run_folders_open_and_serve(folder, tmp_path):
+def test_run_folders_open_and_serve(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))  # so that no row is this user's own
     copy = shutil.copytree(folder, tmp_path / "run")
     assert "finished" in bc.run_state(copy).text()
     with bc.Runner(run_dir=copy, trust_run_dir=True) as runner:
