@@ -19,6 +19,7 @@ SAMPLE_LANES = 8 * _kernels.BLOCK
 # A sample has about this many rows times lanes times states.
 SAMPLE_WORK = 4 * 10**6
 EXACT_SAMPLE_ROWS = 8
+ALLOCATOR_FACTOR = 2  # measured: freed tables leave gaps that later ones do not fit
 CALL_SECONDS = 7e-5  # Python's share of each stage and each tail
 
 
@@ -40,7 +41,7 @@ def estimate(task: Task) -> Cost:
                 stored += total
     cached = min(stored, max(CACHE_BYTES, CACHE_STAGES.start * largest))
     actions = 6 * tables.group.order * recursion.roots[0].root.strip.largest_set(task.model.q)
-    return Cost(seconds, kept + cached + 3 * largest + actions)
+    return Cost(seconds, ALLOCATOR_FACTOR * (kept + cached + 3 * largest) + actions)
 
 
 def rehearse(task: Task, boundaries: Sequence[Sequence[int]]) -> list[float]:

@@ -21,7 +21,7 @@ class Greedy:
     def __init__(self, space: Space, rounds: Sequence[int]) -> None:
         view, kept = space.view, space.kept
         self._space, self._states = space, (states := States(view, kept))
-        rounds = rounds[: STATES_IN_ALL_ROUNDS // (space.size + 4096)]
+        rounds = rounds[: STATES_IN_ALL_ROUNDS // (len(states.spins) + 4096)]
         self._fibres, roundings = states.fibres(rounds)
 
         # Without a summed-out site, a site that has no edges and no weight stands in for it.
