@@ -15,7 +15,6 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
-import quimb.tensor as qtn
 
 import blockcoupling as bc
 
@@ -34,16 +33,18 @@ LEAST_SIDES = [
 EDGE = np.array([[1.0, 1.0], [1.0, 0.0]])
 
 
-def row_operator(side_spin: int) -> qtn.MatrixProductOperator:
+def row_tensors(side_spin: int) -> list[np.ndarray]:
     """The edges to the row above, then the row's own weight. Its bond carries the row's spin."""
     bulk = np.einsum("ls,rs,s,st->lrst", EDGE, np.eye(2), np.array([1, LAM]), EDGE)
     last = np.einsum("lrst,r->lst", bulk, EDGE[side_spin])
-    return qtn.MatrixProductOperator([bulk[side_spin], *[bulk] * (SIDE - 2), last])
+    return [bulk[side_spin], *[bulk] * (SIDE - 2), last]
 
 
 def library_occupancy(parity: int, bond: int, method: str) -> float:
     """Like the proof, it goes only to the middle row, and uses the mirror."""
-    operators = [row_operator(spin) for spin in (0, 1)]
+    import quimb.tensor as qtn  # last, since a child process inherits this one's peak memory
+
+    operators = [qtn.MatrixProductOperator(row_tensors(spin)) for spin in (0, 1)]
     state = qtn.MPS_computational_state([(column + parity) % 2 for column in range(SIDE)])
     for row in range(SIDE // 2 + 1):
         above = state
@@ -66,7 +67,7 @@ def beside_quimb() -> None:
     began = time.process_time()
     result = extremes(bc.hard_core(LAM), SIDE)
     ours = time.process_time() - began
-    print(f"The proof: {result.bracket}, in {ours:.1f} s.\n")
+    print(f"\nThe proof: {result.bracket}, in {ours:.1f} s.\n")
     print("| quimb's method | bond | kappa | in the bracket | seconds | ratio |")
     print("|---|---:|---:|---|---:|---:|")
     for method in ("direct", "zipup", "dm"):
@@ -95,7 +96,7 @@ def usage(*words: str) -> tuple[float, float]:
 
 
 def beside_the_check() -> None:
-    print("\n| hard squares | prove (s) | check (s) | ratio | prove (MB) | check (MB) |")
+    print("| hard squares | prove (s) | check (s) | ratio | prove (MB) | check (MB) |")
     print("|---|---:|---:|---:|---:|---:|")
     for problem in PROBLEMS:
         with tempfile.TemporaryDirectory() as folder:
@@ -121,5 +122,6 @@ def known_values() -> None:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["beside_quimb", "beside_the_check", "known_values"]:
-        {f.__name__: f for f in (beside_quimb, beside_the_check, known_values)}[part]()
+    for part in (beside_the_check, known_values, beside_quimb):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()

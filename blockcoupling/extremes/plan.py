@@ -11,6 +11,7 @@ from blockcoupling.extremes.rows import is_one_sided
 from blockcoupling.extremes.strip import path_count, ring_entries
 
 LARGEST_TRIED = 255
+SCIPY_BYTES = 40 << 20
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def _knot_cost(prover: Prover, box: Box) -> tuple[float, float]:
     a_site = 6e-5 + 1e-8 * width**2 + 2e-10 * width**3
     boundaries = 1 if is_one_sided(box, question.factors(None), question.orders) else 2
     seconds = boundaries * box.columns * (rows / 2 * a_site + 1.5e-8 * entries)
-    return seconds, 32 * max(entries, box.columns * width**2)
+    return seconds, SCIPY_BYTES + max(32 * entries, 80 * box.columns * width**2)
 
 
 def forecast(prover: Prover, workers: int) -> Forecast:
