@@ -9,6 +9,7 @@ from pathlib import Path
 
 from blockcoupling.errors import InputError
 
+LONG_SECONDS = 60  # a longer run is announced
 _MEMBERSHIP = Path("/proc/self/cgroup")
 _CGROUPS = Path("/sys/fs/cgroup")
 

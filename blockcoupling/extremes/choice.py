@@ -11,6 +11,7 @@ from blockcoupling.errors import InputError
 from blockcoupling.extremes.box import Box, Factors, Knot
 from blockcoupling.extremes.exact import MAX_WORK, exact_work
 from blockcoupling.extremes.interpolation import WINDOWS, log_total
+from blockcoupling.extremes.rows import is_one_sided
 from blockcoupling.extremes.strip import MAX_SIDE, path_count, ring_entries, ring_fits
 from blockcoupling.problem.lattice import LATTICES, Lattice
 from blockcoupling.problem.model import Model
@@ -18,6 +19,7 @@ from blockcoupling.problem.numbers import round_up
 from blockcoupling.problem.orders import Orders
 
 QUICK_WORK = 10**5
+SCIPY_BYTES = 40 << 20
 MAX_RING_ENTRIES = 2**25
 AIM = Fraction(7, 10)  # of the goal: the rest is room for errors, and for what lies between knots
 SAMPLE_SIDE = 63
@@ -89,6 +91,18 @@ class Question:
             bricks = self.box((side, math.ceil(side / math.sqrt(12))))
             return bricks if bricks.ring else self.round_box(side + 2)
         return self.box((side, side + 1) if self.orders.alternate else cube)
+
+    def knot_cost(self, box: Box) -> tuple[float, float]:
+        """Seconds and bytes, fitted to runs on one core of a recent processor."""
+        model = self.model
+        if box.ring is None:
+            return 4e-7 * box.lattice.cell_size * exact_work(box, model.q), 0
+        rows, entries = box.sides[0], ring_entries(model.interaction, box.ring)
+        width = path_count(model.interaction, 2) * (8 + rows / 16)
+        a_site = 6e-5 + 1e-8 * width**2 + 2e-10 * width**3
+        boundaries = 1 if is_one_sided(box, self.factors(None), self.orders) else 2
+        seconds = boundaries * box.columns * (rows / 2 * a_site + 1.5e-8 * entries)
+        return seconds, SCIPY_BYTES + max(32 * entries, 80 * box.columns * width**2)
 
     def scale(self, box: Box) -> int:
         """Kappa, over the gap as a share of the top rank."""

@@ -18,6 +18,7 @@ from blockcoupling.extremes.choice import Chooser, Question, Stretch
 from blockcoupling.extremes.exact import exact_knot
 from blockcoupling.extremes.interpolation import piece_bound
 from blockcoupling.extremes.rows import rows_knot
+from blockcoupling.machine import LONG_SECONDS, duration_text, require_memory, size_text
 from blockcoupling.problem.block import Block, block_from
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import verdict_of
@@ -117,6 +118,14 @@ class Prover:
         return self._run(box, lams, ESTIMATE_ACCURACY * min(Fraction(1), self.question.goal), True)
 
     def _knots(self, box: Box, lams: Sequence[Fraction | None], accuracy: Fraction) -> list[Knot]:
+        workers = min(self.runner.workers, max(1, len(lams)))
+        each, size = self.question.knot_cost(box)
+        require_memory(workers * size, f"with {workers} worker(s), the {box} box")
+        if (seconds := each * len(lams) / workers) >= LONG_SECONDS:
+            self.runner.announce(
+                f"The {box} box will take about {duration_text(seconds)}, and "
+                f"{size_text(workers * size)} of memory."
+            )
         return [_padded(knot, accuracy) for knot in self._run(box, lams, accuracy, False)]
 
     def stretches(self) -> list[Stretch]:

@@ -10,7 +10,7 @@ from blockcoupling.certificate.result import BlockResult
 from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.worst import first_floors, is_exhaustive
 from blockcoupling.criteria.problem import Problem
-from blockcoupling.machine import duration_text, size_text
+from blockcoupling.machine import LONG_SECONDS, duration_text, size_text
 from blockcoupling.methods.timing import QUICK_WORK, Cost, marginals_cost
 from blockcoupling.problem.block import Block
 from blockcoupling.problem.effort import Effort
@@ -18,7 +18,6 @@ from blockcoupling.problem.model import Model
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.evidence import claim_of
 from blockcoupling.prover.prove import (
-    LONG_SECONDS,
     cheaper_ways,
     opening,
     quick_floors,

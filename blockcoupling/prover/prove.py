@@ -10,7 +10,7 @@ from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.worst import climbed_floors, first_floors
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
-from blockcoupling.machine import duration_text, require_memory, size_text
+from blockcoupling.machine import LONG_SECONDS, duration_text, require_memory, size_text
 from blockcoupling.methods import METHODS, methods_for, obstacles
 from blockcoupling.methods.base import Method, Upper
 from blockcoupling.methods.goal import Goal
@@ -24,7 +24,6 @@ from blockcoupling.runner import Runner
 WORTH_TIMING_WORK = 2 * 10**10
 # With no method, a full search for a refutation needs a quick look to get this share of the way.
 PROMISING = Fraction(1, 2)
-LONG_SECONDS = 60
 VERY_LONG_SECONDS = 12 * 3600
 
 

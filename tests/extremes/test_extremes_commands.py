@@ -123,3 +123,13 @@ def test_other_criteria_refuse_a_range_of_widom_rowlinson():
 def test_a_range_narrower_than_a_float_can_tell():
     result = bc.verify_interval("hard-core", (1, 1 + Fraction(1, 10**30)), criterion="extremes")
     assert result.verdict == "certified" and bc.check(result).valid
+
+
+def test_a_large_box_is_announced_or_refused(monkeypatch, capsys):
+    line = ["verify", "--model", "ising", "--lambda", "1.5", "--criterion", "extremes", "--block"]
+    monkeypatch.setattr("blockcoupling.extremes.prove.LONG_SECONDS", 0)
+    assert main([*line, "21x21"]) == 0
+    assert "The 21x21 box will take about" in capsys.readouterr().err
+    monkeypatch.setattr("blockcoupling.machine.available_memory", lambda: 10**8)
+    assert main([*line, "901x901"]) == 2
+    assert "of memory" in capsys.readouterr().err
