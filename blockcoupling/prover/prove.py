@@ -30,17 +30,16 @@ VERY_LONG_SECONDS = 12 * 3600
 def prove(problem: Problem, effort: Effort, runner: Runner) -> BlockResult:
     """The move must be defined."""
     goal, methods = opening(problem, effort, lambda task: first_floors(task, runner))
-    upper, options = Upper(), effort
+    upper = Upper()
     for method in methods:
         if method.work(goal.task) > WORTH_TIMING_WORK:
             announce(goal.task, method.estimate(goal), cheaper_ways(goal, method), runner)
         upper = method.bound(goal, runner)
-        if upper.bounds is not None:
-            options = replace(upper.effort or effort, method=method.name)
-            if goal.is_met(upper.bounds):
-                break
-    if upper.bounds is None:
-        options = effort
+        if upper.bounds is not None and goal.is_met(upper.bounds):
+            break
+    options = effort
+    if upper.bounds is not None:
+        options = replace(upper.effort or effort, method=method.name)
     claim = claim_of(problem, goal.lower, upper.bounds, options)
     return BlockResult(claim, _note(goal, upper, methods), upper.witnesses)
 

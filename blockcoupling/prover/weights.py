@@ -42,9 +42,8 @@ class Pool:
         sums = (self.table * weights[..., None, None, :]).sum(axis=-1)
         return np.asarray(sums.max(axis=-1) * self.factors)
 
-    def add(self, task: Task, floors: list[Floor]) -> bool:
-        """Whether the floors for some weights brought anything new."""
-        before = sum(map(len, self._vectors))
+    def add(self, task: Task, floors: list[Floor]) -> None:
+        """The cases of these floors, coupled for the task's weights."""
         images = {orbit.view: all_images(task, orbit) for orbit in orbits_of(task)}
         for floor in floors:
             shares = list(map(float, _disagreement(task, floor)))
@@ -55,7 +54,6 @@ class Pool:
         self.table = np.zeros((len(self.table), max(map(len, self._vectors)), len(task.sites)))
         for rows, vectors in zip(self.table, self._vectors, strict=True):
             rows[: len(vectors)] = sorted(vectors)
-        return sum(map(len, self._vectors)) > before
 
 
 def _disagreement(task: Task, floor: Floor) -> tuple[Fraction, ...]:
