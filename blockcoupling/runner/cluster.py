@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+import traceback
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -35,6 +36,7 @@ class Cluster(Workers):
         # The client would log tracebacks and warn about what is reported here in one line.
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
+        logging.getLogger("tornado.application").addFilter(_is_news)
         warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
         self._address, self._patience, self._due = address, max(patience, 1), 0.0
         seconds = min(15, self._patience)
@@ -94,3 +96,9 @@ class Cluster(Workers):
             return super().submit(question, *args, **kwargs).result(self._patience)
         except Exception as error:
             raise RunError(f"the scheduler at {self._address} has stopped answering") from error
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Closing the client cuts off the replies on their way, and Dask's executor logs each one."""
+    frames = traceback.walk_tb(record.exc_info[2] if record.exc_info else None)
+    return all(frame.f_globals.get("__name__") != "distributed.cfexecutor" for frame, _ in frames)
