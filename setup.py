@@ -5,6 +5,7 @@ from setuptools import Extension, setup
 
 # No fused multiply-add: every processor must round alike, or certificates would differ.
 FLAGS = ["-O3", "-std=gnu11", "-ffp-contract=off", "-fopenmp-simd", "-Wno-psabi", "-g0"]
+FLAGS += ["-fno-wrapv"]  # Python's own -fwrapv turns vector loads into gathers
 
 setup(
     ext_modules=cythonize(

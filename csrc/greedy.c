@@ -10,15 +10,14 @@ typedef struct {
     lanes_t *fields, *high, *low, *near, *difference, *excess;
 } batch_t;
 
-static int64_t power(int q, int exponent) { return exponent ? q * power(q, exponent - 1) : 1; }
-
-/* The product of the fields of some sites, for each of their states. */
-BC_INLINE void tabulate(int q, int count, const int32_t *sites, const lanes_t *fields,
-                        lanes_t *table) {
-    table[0] = (lanes_t){0} + 1;
-    for (int64_t i = 0, size = 1; i < count; i++, size *= q)
-        for (int64_t row = size - 1; row >= 0; row--)
-            for (int s = q - 1; s >= 0; s--) table[row * q + s] = table[row] * fields[sites[i] * q + s];
+/* The product of the fields of some sites, for each of a list of their states. */
+BC_INLINE void tabulate(int q, int count, const int32_t *sites, int64_t rows, const int32_t *spins,
+                        const lanes_t *fields, lanes_t *table) {
+    for (int64_t row = 0; row < rows; row++) {
+        lanes_t product = (lanes_t){0} + 1;
+        for (int i = 0; i < count; i++) product *= fields[sites[i] * q + *spins++];
+        table[row] = product;
+    }
 }
 
 /* Fills `difference` with mu - nu, and gives half its 1-norm and the distance at the summed site. */
@@ -26,8 +25,9 @@ BC_INLINE void subtract_laws(int q, const bc_states_t *states, const batch_t *ba
                              lanes_t *summed_distance) {
     lanes_t *restrict d = batch->difference, *restrict near = batch->near;
     int high = states->high_sites, columns = states->columns;
-    tabulate(q, high, states->sites, batch->fields, batch->high);
-    tabulate(q, states->kept - high, states->sites + high, batch->fields, batch->low);
+    tabulate(q, high, states->sites, states->high_count, states->high, batch->fields, batch->high);
+    tabulate(q, states->kept - high, states->sites + high, states->low_count, states->low,
+             batch->fields, batch->low);
     memset(near, 0, states->near_count * sizeof *near);
     for (int64_t x = 0; x < states->count; x++) {
         const int32_t *digits = states->digits + 3 * x;
@@ -98,7 +98,7 @@ BC_INLINE bc_status_t bc_greedy_body(const bc_fields_t *fields, const bc_states_
                                     const bc_rounds_t *rounds, const double *budgets, int64_t count,
                                     const int32_t *choices, double *excess) {
     int q = fields->q, measures = rounds->measures;
-    int64_t high = power(q, states->high_sites), low = power(q, states->kept - states->high_sites);
+    int64_t high = states->high_count, low = states->low_count;
     batch_t batch;
     batch.fields = lanes_new(fields->sites * q + high + low + states->near_count + states->count + measures);
     if (!batch.fields) return BC_NO_MEMORY;

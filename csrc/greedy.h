@@ -5,15 +5,16 @@
 
 #include "fields.h"
 
-/* The states of the kept sites that have positive weight. The laws differ only through a table
+/* The live states of the kept sites, or their orbits. The laws differ only through a table
  * over the few "near" sites, which has a column for each spin of the summed-out site. If there is
  * no such site, it has one column for each law. */
 typedef struct {
-    int kept, high_sites; /* the first `high_sites` kept sites form the high digits of a state */
+    int kept, high_sites; /* the first `high_sites` kept sites form the high part of a state */
     const int32_t *sites;
-    int64_t count;
+    int64_t count, high_count, low_count;
+    const int32_t *high, *low; /* the spins of each part */
     const int32_t *digits; /* for each state: its high part, its low part, its row of `links` */
-    const double *weights; /* of the edges between kept sites */
+    const double *weights; /* of the edges between kept sites, times the size of the orbit */
     int summed, columns;   /* the summed-out site, or -1 */
     int64_t near_count;
     const double *links;

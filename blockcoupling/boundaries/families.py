@@ -10,15 +10,15 @@ import numpy as np
 
 from blockcoupling.boundaries.tree import BoundaryTree, Choices, Level
 from blockcoupling.errors import InputError
-from blockcoupling.gibbs.law import Floats, Table
+from blockcoupling.gibbs.law import Floats
 from blockcoupling.gibbs.orbits import orbits_of
-from blockcoupling.gibbs.spins import Links, links_keeping, pairs_of
+from blockcoupling.gibbs.spins import Links, links_of, pairs_of, ties_of
 from blockcoupling.problem.model import Model
 from blockcoupling.problem.numbers import coprime_integers
 from blockcoupling.problem.task import Task
 from blockcoupling.problem.views import BLANK, Case, View, ViewGraph, graph_of
 
-MAX_CASES = 10**12
+MAX_CASES = 10**15
 MAX_OPTIONS = 100_000
 
 
@@ -34,10 +34,6 @@ class Options:
         """Each vector over its largest entry, correctly rounded."""
         tops = map(max, self.vectors)
         return np.array([[x / top for x in v] for v, top in zip(self.vectors, tops, strict=True)])
-
-    @cached_property
-    def integers(self) -> Table:
-        return np.array(self.vectors, dtype=object)
 
 
 @lru_cache(maxsize=64)
@@ -73,6 +69,15 @@ class Bundle:
     positions: tuple[int, ...]
     options: Options
 
+    def option_in(self, model: Model, case: Case) -> int:
+        """A bundle without positions stands for the pair."""
+        if not self.positions:
+            return self.options.spins.index(case.pair)
+        spins = (case.spins[z] for z in self.positions)
+        rows = [model.integer_interaction[spin] for spin in spins if spin != BLANK]
+        product = map(math.prod, zip([1] * model.q, *rows, strict=True))
+        return self.options.vectors.index(coprime_integers(product))
+
 
 @dataclass(frozen=True)
 class Family:
@@ -105,8 +110,8 @@ class Family:
     @cached_property
     def tree(self) -> BoundaryTree:
         """With a level for each bundle."""
-        links = links_keeping(self.task.model, self.pair)
-        return BoundaryTree(links, [_level(links, bundle.options) for bundle in self.bundles])
+        levels = [level_of(links_of(self.task.model), bundle.options) for bundle in self.bundles]
+        return BoundaryTree(ties_of(self.task.model, self.pair), levels)
 
     @cached_property
     def count(self) -> int:
@@ -125,8 +130,15 @@ class Family:
 
 
 @lru_cache(maxsize=64)
-def _level(links: Links, options: Options) -> Level:
-    return Level.of(links, options.integers)
+def level_of(links: Links, options: Options) -> Level:
+    return Level(links, options.vectors)
+
+
+@lru_cache(maxsize=8)
+def pair_options(q: int) -> Options:
+    """Symmetries act on the pair as on one more bundle. The least pair has the least vector."""
+    pairs = tuple(itertools.combinations(range(q), 2))
+    return Options(tuple(tuple(int(s not in pair) for s in range(q)) for pair in pairs), pairs)
 
 
 @lru_cache(maxsize=16)

@@ -1,14 +1,13 @@
-"""Partial boundaries modulo permutations of twin spins, as a tree.
+"""Partial boundaries modulo the symmetries of the spins, as a tree.
 
-Write the options chosen so far as columns, with a row for each spin. Permuting twins permutes rows,
-so the canonical choices are those whose twins' rows are sorted. While choosing column by column,
-the only state is which neighbouring twins are still tied.
+An option is a vector with an entry for each spin, and a symmetry permutes the entries. A choice of
+options is canonical if no link makes it lexicographically smaller. While choosing one option after
+another, the only state is which links are still tied: those that fix the choice so far.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,33 +15,37 @@ from numpy.typing import NDArray
 from blockcoupling.boundaries._enumerate import following_cases
 from blockcoupling.errors import InputError
 from blockcoupling.gibbs.law import Table
-from blockcoupling.gibbs.spins import Choice, Links
+from blockcoupling.gibbs.spins import Links
 
 MAX_COUNTING_TABLE = 1 << 25
 
+Choice = tuple[int, ...]
 # One row for each leaf, with the index of an option at each level.
 Choices = NDArray[np.int32]
 Masks = NDArray[np.uint64]
 
 
-@dataclass(frozen=True, eq=False)
 class Level:
-    """For each option, a bit for each link whose second spin it puts above, or below, the first."""
+    """For each option, a bit for each link that makes it greater, or smaller."""
 
-    rises: Masks
-    falls: Masks
+    def __init__(self, links: Links, options: Sequence[Sequence[int]]) -> None:
+        rank = {x: i for i, x in enumerate(sorted({x for vector in options for x in vector}))}
+        self._ranks = np.array([list(map(rank.__getitem__, vector)) for vector in options])
+        self._links, self.size = list(map(np.array, links)), len(options)
+        self.rises, self.falls = np.zeros((2, self.size), np.uint64)
+        for bit, link in enumerate(self._links):
+            moved = np.flatnonzero(link != np.arange(len(link)))
+            change = self._ranks[:, link[moved]] - self._ranks[:, moved]
+            first = change[np.arange(self.size), (change != 0).argmax(axis=1)]
+            self.rises[first > 0] |= np.uint64(1 << bit)
+            self.falls[first < 0] |= np.uint64(1 << bit)
 
-    @classmethod
-    def of(cls, links: Links, *parts: Table) -> Self:
-        """Each part has a row for each option, and the first that tells two spins apart counts."""
-        first, second = np.array(links, dtype=np.intp).reshape(-1, 2).T
-        bits = np.uint64(1) << np.arange(len(links), dtype=np.uint64)
-        rises, falls = np.zeros((2, len(parts[0])), np.uint64)
-        for part in parts:
-            tied = ~(rises | falls)
-            rises |= ((part[:, first] < part[:, second]) @ bits) & tied
-            falls |= ((part[:, first] > part[:, second]) @ bits) & tied
-        return cls(rises, falls)
+    @cached_property
+    def images(self) -> Choices:
+        """By link and option."""
+        number = {row.tobytes(): option for option, row in enumerate(self._ranks)}
+        images = [number[row.tobytes()] for link in self._links for row in self._ranks[:, link]]
+        return np.array(images, np.int32).reshape(-1, self.size)
 
 
 @dataclass(frozen=True)
@@ -54,18 +57,40 @@ class Node:
 
 
 class BoundaryTree:
-    """The leaves are the canonical choices at all levels, in lexicographic order."""
+    """The leaves are the canonical choices at all levels, in lexicographic order.
 
-    def __init__(self, links: Links, levels: Sequence[Level]) -> None:
+    `ties` has a bit for each link that counts.
+    """
+
+    def __init__(self, ties: int, levels: Sequence[Level]) -> None:
         self.levels = levels
-        self.root = Node((), (1 << len(links)) - 1)
+        self.root = Node((), ties)
 
-    def node(self, choice: Choice) -> Node:
-        """For a canonical choice."""
-        ties = self.root.ties
-        for level, option in zip(self.levels, choice, strict=False):
-            ties &= ~int(level.rises[option])
-        return Node(choice, ties)
+    def ties(self, choices: Choices) -> Masks:
+        """The links that fix each of some partial choices."""
+        ties = np.full(len(choices), self.root.ties, np.uint64)
+        for level, options in zip(self.levels, choices.T, strict=False):
+            ties &= ~(level.rises | level.falls)[options]
+        return ties
+
+    def least(self, choices: Choices) -> tuple[Choices, list[Table]]:
+        """The canonical images of partial choices, and step by step the links that led there.
+
+        A step has a link for each choice that was not yet canonical.
+        """
+        choices, steps, rows = choices.copy(), list[Table](), np.arange(len(choices))
+        while True:
+            ties = np.full(len(rows), self.root.ties, np.uint64)
+            lowering = np.zeros_like(ties)
+            for level, options in zip(self.levels, choices[rows].T, strict=False):
+                lowering |= ties & level.falls[options]
+                ties &= ~level.rises[options]
+            rows, lowering = rows[lowering != 0], lowering[lowering != 0]
+            if not len(rows):
+                return choices, steps
+            steps.append(np.frexp(lowering & -lowering)[1] - 1)  # the lowest bit
+            for level, options in zip(self.levels, choices.T, strict=False):
+                options[rows] = level.images[steps[-1], options[rows]]
 
     def branches(self, node: Node) -> tuple[NDArray[np.intp], Masks]:
         """The options that keep a node canonical, and the ties that each leaves."""
@@ -99,6 +124,17 @@ class BoundaryTree:
                 rank -= ends[pick - 1]
             node = Node((*node.choice, int(options[pick])), int(ties[pick]))
         return following_cases(node.choice, stop - start, self.root.ties, self.levels)
+
+    def census(self) -> dict[int, int]:
+        """The number of leaves that leave each set of links tied."""
+        counts = {self.root.ties: 1}
+        for level in self.levels:
+            before, counts = counts, {}
+            for ties, count in before.items():
+                left = np.uint64(ties) & ~level.rises[level.falls & np.uint64(ties) == 0]
+                for after, ways in zip(*np.unique(left, return_counts=True), strict=True):
+                    counts[int(after)] = counts.get(int(after), 0) + count * int(ways)
+        return counts
 
     def _leaves_under(self, depth: int, ties: Masks) -> Table:
         possible, counts = self._completions[depth]

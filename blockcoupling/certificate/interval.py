@@ -16,6 +16,7 @@ from blockcoupling.certificate.records import (
     to_json,
 )
 from blockcoupling.certificate.result import BlockResult
+from blockcoupling.columns.layout import Hint
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.problem.forms import Bounds
@@ -83,6 +84,7 @@ class Knot(Record, frozen=True):
     method: str
     cases: int
     upper: tuple[Written, ...]
+    layouts: tuple[Hint, ...] = ()
 
     @property
     def bounds(self) -> Bounds:

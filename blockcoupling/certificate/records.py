@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from blockcoupling.columns.layout import Hint
 from blockcoupling.criteria import criterion_named
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.problem.block import block_of
@@ -15,7 +16,7 @@ from blockcoupling.problem.model import Model, spin_model
 from blockcoupling.problem.numbers import exact_text, from_exact_text, rational
 from blockcoupling.problem.task import Task
 
-FORMAT = 2
+FORMAT = 3
 LINE_WIDTH = 100
 
 Indices = tuple[int, ...]
@@ -24,7 +25,7 @@ Written = str | tuple[str, ...]
 R = TypeVar("R")
 
 
-class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     def replace(self, **changes: object) -> Self:
         return msgspec.structs.replace(self, **changes)
 
@@ -60,6 +61,7 @@ class FloorRecord(Record, frozen=True):
     axes: Indices
     potential: int | None
     value: Fraction
+    listed: bool = False
 
 
 class ProvedPosition(Position, frozen=True):
@@ -88,6 +90,8 @@ class BlockClaim(Claim, frozen=True, kw_only=True):
     families: tuple[FamilyRecord, ...]
     mixture: MixtureRecord | None
     potentials: tuple[Indices, ...]
+    symmetries: tuple[Indices, ...] = ()
+    layouts: tuple[Hint, ...] = ()
 
 
 def written_bounds(task: Task, row: tuple[Fraction, ...]) -> Written:

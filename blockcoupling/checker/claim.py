@@ -7,6 +7,7 @@ from typing import Any
 
 from blockcoupling.checker import reading as read
 from blockcoupling.checker.classes import classes_of
+from blockcoupling.checker.columns.layout import read_layout
 from blockcoupling.checker.criteria import read_criterion
 from blockcoupling.checker.criteria.base import Criterion
 from blockcoupling.checker.defined import check_move_is_defined
@@ -18,6 +19,7 @@ from blockcoupling.checker.reading import require
 from blockcoupling.errors import InputError
 
 FIELDS = "format verdict criterion lower upper weights cases method problem positions"
+OPTIONAL = "symmetries layouts"  # from format 3 on
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +34,16 @@ class Claim:
     method: Method | None
 
 
-def read_fields(document: Any, names: str, methods: Iterable[str] = METHODS) -> None:
+def read_fields(
+    document: Any, names: str, methods: Iterable[str] = METHODS, optional: str = ""
+) -> None:
     """The top level of a certificate of any kind: its format, its options, and these fields."""
     if type(document) is not dict or "format" not in document:
         raise read.unreadable("it is not an object with a 'format'")
-    if read.integer(document["format"], "format") not in (1, 2):
-        raise InputError("unknown format version; this checker reads formats 1 and 2")
-    read.record(document, names if document["format"] == 1 else f"{names} options", "the file")
+    if read.integer(document["format"], "format") not in (1, 2, 3):
+        raise InputError("unknown format version; this checker reads formats 1 to 3")
+    names += " options" if document["format"] > 1 else ""
+    read.record(document, names, "the file", optional if document["format"] > 2 else "")
     if "options" in document:
         options = read.record(document["options"], "exact target method", "options")
         if type(options["exact"]) is not bool:
@@ -59,8 +64,10 @@ def require_verdict(document: dict[str, Any], lower: Fraction, upper: Fraction |
 
 
 def read_claim(document: Any, stored: bytes | None = None) -> Claim:
-    read_fields(document, f"{FIELDS} families mixture potentials")
-    criterion = read_criterion(document["problem"])
+    read_fields(document, f"{FIELDS} families mixture potentials", optional=OPTIONAL)
+    criterion = read_criterion(
+        document["problem"], read.items(document.get("symmetries", []), "symmetries")
+    )
     problem = criterion.problem
     for name in ("criterion", "weights"):
         require(document[name] == problem.stated[name], f"'{name}' is not the problem's")
@@ -70,6 +77,10 @@ def read_claim(document: Any, stored: bytes | None = None) -> Claim:
         stated = problem.lattice.read_site(entry["boundary"])
         require(stated == site, "the positions are not the block's boundary")
     families = read_families(problem, document["families"])
+    layouts = []
+    if "layouts" in document:
+        stated = read.items(document["layouts"], "layouts", len(families))
+        layouts = [read_layout(view, one) for (view, _), one in zip(families, stated, strict=True)]
     floors, lower = read_floors(criterion, document)
 
     upper, method, rows = None, None, [entry["upper"] for entry in positions]
@@ -81,7 +92,8 @@ def read_claim(document: Any, stored: bytes | None = None) -> Claim:
     else:
         upper = read.number(document["upper"], "upper")
         kind = METHODS[read.word(document["method"], METHODS, "method")]
-        method = kind(criterion, families, criterion.read_bounds(rows, "an upper bound"), stored)
+        uppers = criterion.read_bounds(rows, "an upper bound")
+        method = kind(criterion, families, uppers, stored, layouts)
         require(
             upper == max(criterion.sums(method.uppers)),
             "the upper bound is not the criterion of the positions' upper bounds",

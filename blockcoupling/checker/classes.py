@@ -33,11 +33,30 @@ class Options:
         for spins, option in self.number.items():
             repeats = prod(map(factorial, Counter(spins).values()))
             self.counts[option] += factorial(len(spins)) // repeats
-        # For each option, the links along which its entries rise, and those along which they fall.
-        entries = np.array(self.vectors, dtype=object)
-        low, high = (entries[:, [link[end] for link in model.links]] for end in (0, 1))
+        self.images = self._images(model)
+        # For each option, the links that make its vector greater, and those that make it smaller.
+        rank = np.argsort(sorted(range(len(example)), key=self.vectors.__getitem__))
         bits = 1 << np.arange(len(model.links), dtype=np.int64)
-        self.rising, self.falling = (low < high) @ bits, (low > high) @ bits
+        self.rising, self.falling = (
+            bits @ (rank[self.images] > rank),
+            bits @ (rank[self.images] < rank),
+        )
+
+    def _images(self, model: Model) -> Indices:
+        """By link and option. A blank, which indexes the last entry, stays a blank."""
+        as_keys = f"S{len(self.spins[0])}"  # a byte for each spin, none of them 0
+        multisets = (np.array(list(self.number)) + 2).astype(np.uint8).view(as_keys).ravel()
+        order, options = np.argsort(multisets), np.array(list(self.number.values()))
+        spins, images = (
+            np.array(self.spins),
+            np.zeros((len(model.links), len(self.spins)), np.int64),
+        )
+        for image, link in zip(images, model.links, strict=True):
+            renamed = (np.sort(np.array([*link, BLANK])[spins]) + 2).astype(np.uint8)
+            image[:] = options[
+                order[np.searchsorted(multisets[order], renamed.view(as_keys).ravel())]
+            ]
+        return images
 
 
 @lru_cache(maxsize=16)
@@ -59,7 +78,7 @@ def options_of(model: Model, least: int, size: int) -> Options:
 @dataclass(frozen=True)
 class Bundle:
     sites: tuple[int, ...]
-    members: list[int]  # among the view's `others`
+    members: tuple[int, ...]  # among the view's `others`
     options: Options
 
 
@@ -68,15 +87,17 @@ def bundles_of(view: View) -> list[Bundle]:
     for z, sites in enumerate(view.others):
         members.setdefault(sites, []).append(z)
     model, least = view.problem.model, BLANK if view.problem.free else 0
-    return [Bundle(s, zs, options_of(model, least, len(zs))) for s, zs in sorted(members.items())]
+    return [
+        Bundle(s, (*zs,), options_of(model, least, len(zs))) for s, zs in sorted(members.items())
+    ]
 
 
 @lru_cache(maxsize=2)
 def pair_bundle(model: Model) -> Bundle:
-    """Twins act on the pair as on the options of one more bundle."""
+    """Symmetries act on the pair as on the options of one more bundle."""
     spins = range(model.q)
     pairs: list[tuple[int, ...]] = list(combinations(spins, 2))
-    return Bundle((), [], Options(model, {p: tuple(int(s not in p) for s in spins) for p in pairs}))
+    return Bundle((), (), Options(model, {p: tuple(int(s not in p) for s in spins) for p in pairs}))
 
 
 def count_choices(bundles: Sequence[Bundle]) -> int:
@@ -91,6 +112,32 @@ def spins_of(bundles: Sequence[Bundle], options: Sequence[int]) -> list[int]:
     return [found[z] for z in sorted(found)]
 
 
+def ties_of(bundles: Sequence[Bundle], rows: Indices, tied: int) -> Indices:
+    """For each row of options for the first bundles, those of the `tied` links that fix it."""
+    ties = np.full(len(rows), tied, dtype=np.int64)
+    for bundle, chosen in zip(bundles, rows.T, strict=False):
+        ties &= ~bundle.options.rising[chosen] & ~bundle.options.falling[chosen]
+    return ties
+
+
+def least_images(
+    bundles: Sequence[Bundle], rows: Indices, tied: int
+) -> tuple[Indices, list[Indices]]:
+    """Applies `tied` links while one lowers a row. Also gives, in turn, the links that it applied."""
+    rows, moving, applied = rows.copy(), np.arange(len(rows)), list[Indices]()
+    while True:
+        ties, lowering = np.full(len(moving), tied), np.zeros(len(moving), dtype=np.int64)
+        for bundle, chosen in zip(bundles, rows[moving].T, strict=False):
+            lowering |= ties & bundle.options.falling[chosen]
+            ties &= ~bundle.options.rising[chosen]
+        moving, lowering = moving[lowering != 0], lowering[lowering != 0]
+        if not len(moving):
+            return rows, applied
+        applied.append(np.frexp(lowering & -lowering)[1] - 1)  # the number of the lowest bit
+        for bundle, chosen in zip(bundles, rows.T, strict=False):
+            chosen[moving] = bundle.options.images[applied[-1], chosen[moving]]
+
+
 def runs_of(rows: Indices, width: int) -> list[Indices]:
     """Consecutive rows that agree on their first `width` entries."""
     return np.split(rows, 1 + np.flatnonzero(np.diff(rows[:, :width], axis=0).any(axis=1)))
@@ -99,7 +146,7 @@ def runs_of(rows: Indices, width: int) -> list[Indices]:
 class Classes:
     """The canonical choices of one option for each bundle, numbered in lexicographic order.
 
-    A choice is canonical if r(s) <= r(t) for each link. Going through the bundles, only the links
+    A choice is canonical if no link makes it smaller. Going through the bundles, only the links
     that are still tied matter. coverage.py does not trust this enumeration.
     """
 

@@ -1,5 +1,5 @@
-"""The guard against a missed case. Canonical choices that differ lie in different orbits under
-twins, so they leave out no case if the sizes of their orbits add up to the number of all cases.
+"""The guard against a missed case. Canonical choices that differ lie in different orbits,
+so they leave out no case if the sizes of their orbits add up to the number of all cases.
 """
 
 from math import prod
@@ -24,10 +24,12 @@ def all_cases(view: View) -> int:
     return int(q * (q - 1) * values ** (len(view.boundary) - 1))
 
 
-def _orbit(model: Model, tied: int) -> int:
-    """All permutations of twins, over those that move only twins that are tied: two factorials."""
+def orbit_size(model: Model, tied: int) -> int:
+    """The order of the group, over that of the symmetries that fix a choice with these ties."""
+    if model.listed:
+        return (1 + len(model.listed)) // (1 + (tied % 2 ** len(model.listed)).bit_count())
     place, run = [1] * model.q, [1] * model.q
-    for bit, (s, t) in enumerate(model.links):
+    for bit, (s, t) in enumerate(model.swaps):
         place[t] = place[s] + 1
         run[t] = run[s] + 1 if tied >> bit & 1 else 1
     return prod(place) // prod(run)
@@ -43,4 +45,4 @@ def cases_of(model: Model, bundles: list[Bundle], units: Indices) -> int:
         guard(not (tied & bundle.options.falling[chosen]).any(), "a unit is not canonical")
         tied &= ~bundle.options.rising[chosen]
         cases *= np.array(bundle.options.counts, dtype=exact)[chosen]
-    return sum(_orbit(model, t) * int(cases[tied == t].sum()) for t in set(tied.tolist()))
+    return sum(orbit_size(model, t) * int(cases[tied == t].sum()) for t in set(tied.tolist()))

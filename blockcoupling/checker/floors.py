@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from blockcoupling.checker.laws import Case
 from blockcoupling.checker.model import BLANK
 from blockcoupling.checker.reading import limit, require
 from blockcoupling.checker.statement import Problem, View, read_view
+from blockcoupling.checker.states import fibres, listed, numbered
 
 MAX_FLOORS = 20_000
 
@@ -26,6 +26,7 @@ class Floor:
     axes: list[int]  # as the view names them
     potential: tuple[int, ...]
     value: Fraction
+    is_listed: bool
 
     def bound(self, measure: Measure) -> Fraction:
         """A measure that is at least t times the prices costs at least t times the value."""
@@ -33,7 +34,10 @@ class Floor:
 
 
 def _read_floor(problem: Problem, z: int, value: Any, potentials: list[tuple[int, ...]]) -> Floor:
-    fields = read.record(value, "sites boundary pair spins prices axes potential value", "a floor")
+    names = "sites boundary pair spins prices axes potential value"
+    fields = read.record(value, names, "a floor", optional="listed")
+    if fields.get("listed", True) is not True:
+        raise read.unreadable("a floor's 'listed' must be true, or absent")
     view, q = read_view(problem, z, fields, ordered=True), problem.model.q
     pair = read.indices(read.items(fields["pair"], "a pair", 2), q, "a floor's pair")
     at = dict(enumerate(read.integers(fields["spins"], "a floor's spins", len(problem.boundary))))
@@ -47,25 +51,37 @@ def _read_floor(problem: Problem, z: int, value: Any, potentials: list[tuple[int
     require((fields["potential"] is None) == (not axes), "a floor has axes or a potential alone")
     f = potentials[read.index(fields["potential"], len(potentials), "a potential")] if axes else ()
     value = read.number(fields["value"], "a floor's value")
-    return Floor(view, pair, spins, prices, list(map(view.sites.index, axes)), f, value)
+    places = list(map(view.sites.index, axes))
+    return Floor(view, pair, spins, prices, places, f, value, "listed" in fields)
+
+
+def _dual_value(floor: Floor, case: Case, prices: list[int], where: str) -> Fraction:
+    """Any two of the potential's states are joined by a shortest path through others of them.
+
+    With a hard core, such a path first goes down to the sites that both occupy.
+    """
+    model, alike = floor.view.problem.model, case.alike if floor.is_listed else ()
+    edges = floor.view.edges_among(floor.axes) if floor.is_listed and model.is_hard_core else []
+    states = listed(model, [case.alphabets[j] for j in floor.axes], edges, alike)
+    require(len(floor.potential) == len(states), f"{where} has a potential of the wrong length")
+    f = np.array(floor.potential, dtype=object)
+    for axis, price in enumerate(prices):
+        _, starts, members = fibres(states, model.q, [1 << axis], alike)
+        high, low = (end.reduceat(f[members], starts[:-1]) for end in (np.maximum, np.minimum))
+        require((high - low <= price).all(), f"{where} has a potential that is not Lipschitz")
+    numbers, d, scale = case.difference(floor.axes, alike)
+    return Fraction((f[np.searchsorted(numbered(states, model.q), numbers)] * d).sum(), scale)
 
 
 def check_floor(floor: Floor) -> None:
     """E[f(X) - f(Y)] is at most the priced disagreement on the axes; elsewhere, TV is."""
     where = f"a floor at position {floor.view.position}"
-    case = Case(floor.view, floor.pair, floor.spins, trimmed=True)
+    case = Case(floor.view, floor.pair, floor.spins)
     prices = [floor.prices[j] for j in floor.view.sites]
     others = [j for j, price in enumerate(prices) if price and j not in floor.axes]
     value = sum(prices[j] * distance for j, distance in case.distances(others).items())
     if floor.axes:
-        shape = [len(case.alphabets[j]) for j in floor.axes]
-        require(len(floor.potential) == prod(shape), f"{where} has a potential of the wrong length")
-        f = np.array(floor.potential, dtype=object).reshape(shape)
-        for axis, j in enumerate(floor.axes):
-            rise = f.max(axis=axis, keepdims=True) - f.min(axis=axis, keepdims=True)
-            require(rise.max() <= prices[j], f"{where} has a potential that is not Lipschitz")
-        d, scale = case.difference(floor.axes)
-        value += Fraction((f.reshape(-1) * d).sum(), scale)
+        value += _dual_value(floor, case, [prices[j] for j in floor.axes], where)
     require(value == floor.value, f"{where} does not have the value that it states")
 
 

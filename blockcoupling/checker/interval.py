@@ -42,7 +42,7 @@ class Range:
 
     def is_at(self, lam: Fraction, other: Criterion) -> bool:
         due, given = self.at(lam), other.problem
-        same_model = read_model(due["model"]) == given.model
+        same_model = read_model(due["model"]) == replace(given.model, listed=())
         return same_model and given.stated | {"model": due["model"]} == due
 
     def constants(self, block: View, lam: Fraction) -> tuple[int, Fraction]:
@@ -61,23 +61,35 @@ class Range:
         return most, most * lam * max(h) / sum(sorted(h)[:spare])
 
     def peak(self, low: Fraction, high: Fraction) -> Callable[..., Fraction]:
-        """A sum's bound on a piece, from its bounds at the ends and its mass (Lemmas 3 and 4)."""
+        """A sum's bound on a piece, from its bounds at the ends and its mass (Lemmas 3 to 5)."""
         constants = [self.constants(block, high) for block in self.criterion.problem.blocks]
         most, mean = max(k for k, _ in constants), max(m for _, m in constants)
-        if low == 0:
-            shift = 2 * (high / (1 + high) if self.hard_core else mean)
-            return lambda left, _, mass: left + shift * mass
-        curvature = min(Fraction(most * most, 4), 2 * most * mean)
-        bend = curvature / 2 * (high - low) ** 2 / (low * high)
+        bends = []
+        # Only Lemma 1 for the antiferromagnet makes the mean vanish at 0.
+        is_frustrated = any(
+            self.constants(b, Fraction(0))[1] for b in self.criterion.problem.blocks
+        )
+        if not self.hard_core and high <= 1 and not is_frustrated:
+            rate = max(m / (k * high) for k, m in constants)
+            bends.append(most**2 * rate * (max(rate, 1) + 2 * rate) * (high - low) ** 2)
+        if low > 0:
+            curvature = min(Fraction(most * most, 4), 2 * most * mean)
+            bends.append(curvature / 2 * (high - low) ** 2 / (low * high))
+        shift = 2 * (high / (1 + high) if self.hard_core else mean)
 
-        def parabola(left: Fraction, right: Fraction, mass: Fraction) -> Fraction:
-            if not bend * mass:
-                return max(left, right)
-            top = Fraction(1, 2) + (right - left) / (2 * bend * mass)
-            s = min(max(top, Fraction(0)), Fraction(1))
-            return (1 - s) * left + s * right + s * (1 - s) * bend * mass
+        def bound(left: Fraction, right: Fraction, mass: Fraction) -> Fraction:
+            peaks = [_parabola(left, right, bend * mass) for bend in bends]
+            return min(peaks if low else [*peaks, left + shift * mass])
 
-        return parabola
+        return bound
+
+
+def _parabola(left: Fraction, right: Fraction, bend: Fraction) -> Fraction:
+    """The greatest of (1 - s) left + s right + s (1 - s) bend."""
+    if not bend:
+        return max(left, right)
+    s = min(max(Fraction(1, 2) + (right - left) / (2 * bend), Fraction(0)), Fraction(1))
+    return (1 - s) * left + s * right + s * (1 - s) * bend
 
 
 def _read_range(document: dict[str, Any]) -> Range:
@@ -94,20 +106,25 @@ def _knot_certificate(span: Range, point: dict[str, Any], knot: dict[str, Any]) 
     """The certificate for one model that a knot abbreviates. Its lower bound is 0."""
     upper = max(span.criterion.sums(span.criterion.read_bounds(knot["upper"], "an upper bound")))
     nothing = ["0"] * len(span.criterion.measures) if span.criterion.by_site else "0"
-    return point | {
-        "verdict": "certified" if upper < 1 else "inconclusive",
-        "lower": "0",
-        "upper": exact_text(upper),
-        "cases": knot["cases"],
-        "method": knot["method"],
-        "problem": span.at(read.number(knot["lambda"], "a knot's lambda")),
-        "positions": [
-            entry | {"lower": nothing, "upper": row, "cuts": []}
-            for entry, row in zip(point["positions"], knot["upper"], strict=True)
-        ],
-        "mixture": None,
-        "potentials": [],
-    }
+    point = {name: value for name, value in point.items() if name != "layouts"}
+    return (
+        point
+        | {name: knot[name] for name in knot.keys() & {"layouts"}}
+        | {
+            "verdict": "certified" if upper < 1 else "inconclusive",
+            "lower": "0",
+            "upper": exact_text(upper),
+            "cases": knot["cases"],
+            "method": knot["method"],
+            "problem": span.at(read.number(knot["lambda"], "a knot's lambda")),
+            "positions": [
+                entry | {"lower": nothing, "upper": row, "cuts": []}
+                for entry, row in zip(point["positions"], knot["upper"], strict=True)
+            ],
+            "mixture": None,
+            "potentials": [],
+        }
+    )
 
 
 def _check_pieces(span: Range, knots: list[dict[str, Any]], upper: Fraction, rows: Bounds) -> None:
@@ -185,7 +202,7 @@ def check_interval(document: Any, run: Run) -> CheckResult:
     knots = read.items(document["knots"], "knots")
     limit(len(knots), MAX_KNOTS, "knots")
     for knot in knots:
-        read.record(knot, "lambda method cases upper", "a knot")
+        read.record(knot, "lambda method cases upper", "a knot", optional="layouts")
     cases = sum(read.integer(knot["cases"], "cases") for knot in knots or [hardest.document])
     require(read.integer(document["cases"], "cases") == cases, "the cases do not add up")
 

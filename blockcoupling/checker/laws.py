@@ -5,21 +5,23 @@ A table has one axis for each site of the view, of length 1 where it does not de
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
 from math import prod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from blockcoupling.checker.classes import Indices
 from blockcoupling.checker.reading import limit
 from blockcoupling.checker.statement import View
+from blockcoupling.checker.states import Alike, listed, numbered, orbit_sizes
 
 MAX_TABLE_BYTES = 2**31
 Table = NDArray[Any]  # of integers >= 0: int64 while they surely fit, then Python's
 
 
-def table_of(entries: Sequence[Any]) -> Table:
+def table_of(entries: Sequence[Any] | Table) -> Table:
     table = np.array(entries, dtype=object)
     return table.astype(np.int64) if table.max() < 2**63 else table
 
@@ -117,18 +119,47 @@ def _difference(mu: Table, nu: Table) -> tuple[Table, int]:
 
 
 class Case:
-    """The two laws of a case. If `trimmed`, a site has only the spins that a field allows."""
+    """The two laws of a case. A site has only the spins that one of its fields allows."""
 
-    def __init__(self, view: View, pair: Sequence[int], spins: Sequence[int], trimmed: bool):
-        first, second = (fields_of(view, spin, spins) for spin in pair)
+    def __init__(self, view: View, pair: Sequence[int], spins: Sequence[int]) -> None:
+        self._view, self._model = view, view.problem.model
+        self._fields = first, second = [fields_of(view, spin, spins) for spin in pair]
         self.alphabets = [
-            [s for s in range(len(with_a)) if with_a[s] or with_b[s] or not trimmed]
+            [s for s in range(len(with_a)) if with_a[s] or with_b[s]]
             for with_a, with_b in zip(first, second, strict=True)
         ]
-        self._laws = [Law(view, fields, self.alphabets) for fields in (first, second)]
+        self._laws = [Law(view, fields, self.alphabets) for fields in self._fields]
 
-    def difference(self, sites: Sequence[int]) -> tuple[Table, int]:
-        return _difference(*(law.joint(sites) for law in self._laws))
+    @cached_property
+    def alike(self) -> Alike:
+        """The classes of two or more twins that no field tells apart."""
+        classes: dict[object, list[int]] = {}
+        for number, twins in enumerate(self._model.twins):
+            for s in twins:
+                entries = (field[s] for fields in self._fields for field in fields)
+                classes.setdefault((number, *entries), []).append(s)
+        return tuple(tuple(spins) for spins in classes.values() if len(spins) > 1)
+
+    def difference(self, sites: Sequence[int], alike: Alike) -> tuple[Indices, Table, int]:
+        """The marginal of mu - nu on the orbits under `alike`: some increasing numbers of states,
+        numerators for them, and a denominator. The other states have no mass.
+        """
+        view, model = self._view, self._model
+        if not alike and not model.is_hard_core:
+            every = listed(model, [self.alphabets[j] for j in sites], [], ())
+            return numbered(every, model.q), *_difference(*(law.joint(sites) for law in self._laws))
+        order = [*sites, *(j for j in range(len(view.sites)) if j not in sites)]
+        edges = view.edges_among(order)
+        states = listed(model, [self.alphabets[j] for j in order], edges, alike)
+        common, matrix = table_of(orbit_sizes(states, alike)), table_of(model.interaction)
+        for i, k in edges:
+            common = _times(common, matrix[states[:, i], states[:, k]])
+        numbers = numbered(states[:, : len(sites)], model.q)
+        starts, laws = np.flatnonzero(np.diff(numbers, prepend=-1)), []
+        for fields in self._fields:
+            factors = (table_of(fields[j])[spins] for j, spins in zip(order, states.T, strict=True))
+            laws.append(np.add.reduceat(reduce(_times, factors, common), starts).astype(object))
+        return numbers[starts], *_difference(*laws)
 
     def distances(self, sites: Sequence[int]) -> dict[int, Fraction]:
         """The total variation distance of the marginals at each of these sites."""

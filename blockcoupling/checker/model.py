@@ -1,7 +1,7 @@
 """The spin system."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
@@ -13,13 +13,16 @@ from blockcoupling.checker.reading import hard_limit, limit, require
 
 MAX_SPINS = 64
 MAX_PARAMETER_BITS = 2**18
+MAX_LISTED = 63  # each has a bit in a mask
 BLANK = -1
+Permutation = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Model:
     interaction: tuple[tuple[int, ...], ...]  # scaled to coprime integers, like the activities
     activity: tuple[int, ...]
+    listed: tuple[Permutation, ...] = ()  # a group of symmetries, without its identity
 
     @property
     def q(self) -> int:
@@ -28,6 +31,14 @@ class Model:
     def row(self, spin: int) -> tuple[int, ...]:
         """The factor that a boundary spin puts on the spins of a neighbour."""
         return (1,) * self.q if spin == BLANK else self.interaction[spin]
+
+    @property
+    def is_hard_core(self) -> bool:
+        """Whether there are two spins, and the one forbidden edge has the same at both ends."""
+        zeros = [
+            (s, t) for s, row in enumerate(self.interaction) for t, x in enumerate(row) if not x
+        ]
+        return self.q == 2 and len(zeros) == 1
 
     def _are_twins(self, s: int, t: int) -> bool:
         # The matrix is symmetric, so the other rows follow from this one.
@@ -43,10 +54,32 @@ class Model:
             classes.setdefault(least, []).append(spin)
         return list(classes.values())
 
-    @property
-    def links(self) -> list[tuple[int, int]]:
+    @cached_property
+    def swaps(self) -> list[tuple[int, int]]:
         """Every two consecutive twins."""
-        return [link for twins in self.twins for link in pairwise(twins)]
+        return [swap for twins in self.twins for swap in pairwise(twins)]
+
+    @cached_property
+    def links(self) -> Sequence[Permutation]:
+        """The symmetries that a canonical choice is compared with: the listed ones, or the swaps."""
+        spins = range(self.q)
+        return self.listed or [tuple({s: t, t: s}.get(x, x) for x in spins) for s, t in self.swaps]
+
+    def with_symmetries(self, stated: Sequence[Any]) -> "Model":
+        hard_limit(len(stated), MAX_LISTED, "listed symmetries")
+        listed = [
+            read.indices(read.items(g, "a symmetry", self.q), self.q, "a symmetry") for g in stated
+        ]
+        for g in listed:
+            matrix = tuple(tuple(self.interaction[s][t] for t in g) for s in g)
+            keeps = (
+                matrix == self.interaction and tuple(self.activity[s] for s in g) == self.activity
+            )
+            require(keeps, "a listed symmetry changes the model")
+        group = {tuple(range(self.q)), *listed}
+        products = {tuple(g[s] for s in h) for g in group for h in group}
+        require(products == group and len(group) > len(listed), "the symmetries are not a group")
+        return replace(self, listed=tuple(listed))
 
 
 def coprime(entries: Iterable[int]) -> tuple[int, ...]:

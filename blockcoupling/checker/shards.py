@@ -31,7 +31,7 @@ class Work:
 
     @cached_property
     def _task(self) -> Callable[[int], Task]:
-        return lru_cache(maxsize=1)(self.method.task)
+        return lru_cache(maxsize=16 if self.method.threads else 1)(self.method.task)
 
     def __call__(self, index: int) -> dict[str, Any]:
         family = bisect_right(self.starts, self.chosen[index]) - 1
@@ -56,6 +56,9 @@ def check_upper_bounds(method: Method, mathematics: object, run: Run) -> str:
     chosen: Sequence[int] = range(starts[-1])
     if run.spot is not None:
         chosen = sorted(random.SystemRandom().sample(chosen, min(run.spot, len(chosen))))
+    elif any(pace.team != family for family, pace in enumerate(method.paces)):
+        places = ((p.team, i / p.shards) for p in method.paces for i in range(p.shards))
+        chosen = [shard for _, shard in sorted(zip(places, chosen, strict=True))]
     work = Work(replace(method), method.paces, starts, chosen, FORCED.get())
     hints = hashlib.sha256(method.stored or b"").hexdigest()
     steps = [pace.units_a_shard for pace in method.paces]
@@ -63,12 +66,13 @@ def check_upper_bounds(method: Method, mathematics: object, run: Run) -> str:
     expected = sum(pace.cases for pace in method.paces) * len(chosen) // max(1, starts[-1])
 
     covered, asked = [0] * len(method.families), 0
-    reached: tuple[int, list[int]] = (-1, [])
-    for result in run.runner.results(Job("checking cases", key, work, len(chosen), expected)):
+    reached: list[list[int]] = [[] for _ in method.families]
+    job = Job("checking cases", key, work, len(chosen), expected, method.threads)
+    for result in run.runner.results(job):
         require("rejected" not in result, result.get("rejected", ""))
         family, (first, last) = result["family"], result["ends"]
-        guard(reached < (family, first), "two shards overlap")
-        reached = (family, last)
+        guard(reached[family] < first, "two shards overlap")
+        reached[family] = last
         covered[family] += result["cases"]
         asked += result["asked"]
 

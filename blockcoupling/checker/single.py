@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from blockcoupling.checker.claim import Claim, read_claim
+from blockcoupling.checker.claim import OPTIONAL, Claim, read_claim
 from blockcoupling.checker.estimates import announce
 from blockcoupling.checker.floors import check_floor
 from blockcoupling.checker.result import CheckResult, Run, established
@@ -17,6 +17,7 @@ def establish(claim: Claim, run: Run) -> str:
         return "The lower bound was recomputed exactly; no upper bound is claimed."
     mathematics = [claim.document[name] for name in ("method", "problem", "families")]
     mathematics.append([entry["upper"] for entry in claim.document["positions"]])
+    mathematics += [claim.document[name] for name in OPTIONAL.split() if name in claim.document]
     return check_upper_bounds(claim.method, mathematics, run)
 
 

@@ -1,5 +1,6 @@
 """What a certificate is about: a model, blocks with their boundaries, and their views."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -133,6 +134,12 @@ class View:
         """The number of edges that meet the sites."""
         return sum(map(len, self.neighbours)) // 2 + sum(map(len, self.touches))
 
+    def edges_among(self, sites: Sequence[int]) -> list[tuple[int, int]]:
+        """By their ends' places in `sites`, the lower first."""
+        return [
+            (i, k) for k, j in enumerate(sites) for i in range(k) if sites[i] in self.neighbours[j]
+        ]
+
     def describe(self, spins: list[int]) -> str:
         where = f"at position {self.position}, with the sites {list(self.sites)}"
         return f"{where} and the other boundary spins {spins}"
@@ -162,7 +169,7 @@ def _read_spans(stated: dict[str, Any], sites: tuple[Site, ...]) -> tuple[range,
     return spans
 
 
-def read_problem(stated: dict[str, Any]) -> Problem:
+def read_problem(stated: dict[str, Any], symmetries: Sequence[Any] = ()) -> Problem:
     lattice = read_lattice(stated["lattice"])
     sites = tuple(map(lattice.read_site, read.items(stated["sites"], "sites")))
     spans = _read_spans(stated, sites)
@@ -170,6 +177,5 @@ def read_problem(stated: dict[str, Any]) -> Problem:
     require(min(scaled(weights)) > 0, "a weight is not positive")
     free = read.word(stated["boundary"], ("torus", "free"), "boundary") == "free"
     tiling = None if stated["tiling"] is None else read_periods(stated["tiling"], lattice.dimension)
-    return Problem(
-        stated, read_model(stated["model"]), lattice, sites, weights, free, tiling, spans
-    )
+    model = read_model(stated["model"]).with_symmetries(symmetries)
+    return Problem(stated, model, lattice, sites, weights, free, tiling, spans)

@@ -31,7 +31,9 @@ cdef extern from "distances.h" nogil:
 cdef extern from "greedy.h" nogil:
     ctypedef struct bc_states_t:
         int kept, high_sites, summed, columns
-        int64_t count, near_count
+        int64_t count, near_count, high_count, low_count
+        const int32_t *high
+        const int32_t *low
         const int32_t *sites
         const int32_t *digits
         const double *weights
@@ -92,6 +94,8 @@ def distances(field_table, elimination, choices):
 def greedy(field_table, state_table, round_table, budgets, choices):
     cdef bc_fields_t fields = fields_of(field_table, choices)
     cdef bc_states_t states = bc_states_t(
+        high_count=len(state_table.high), high=ints(state_table.high.ravel()),
+        low_count=len(state_table.low), low=ints(state_table.low.ravel()),
         kept=len(state_table.sites), high_sites=state_table.high_sites, summed=state_table.summed,
         columns=state_table.columns, count=len(state_table.weights),
         near_count=len(state_table.links) // state_table.columns, sites=ints(state_table.sites),

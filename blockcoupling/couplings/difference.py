@@ -1,36 +1,36 @@
 """The exact difference of two laws, with the touched site summed out where possible."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
+from blockcoupling.couplings.spaces import Space, space_of
 from blockcoupling.gibbs.law import (
-    Alphabets,
     BlockLaw,
     Table,
     alphabets_of,
-    edge_table,
     integer_matrix,
     integer_type,
     laws_of,
 )
 from blockcoupling.problem.task import Task
 from blockcoupling.problem.views import Case, ViewGraph, graph_of
-from blockcoupling.transport import HammingFlow, hamming_flow
+from blockcoupling.transport import HammingFlow
 
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    """`masses / scale` is mu - nu on the kept sites, over the spins that the boundaries allow.
+    """`masses / scale` is mu - nu on the kept sites, for the states of `space`.
 
     `summed` and `kept` are places in `sites`, and prices are given for all of `sites`.
     """
 
     task: Task
     sites: tuple[int, ...]
-    alphabets: Alphabets
+    space: Space
     masses: Table
     scale: int
     summed: int | None = None
@@ -41,7 +41,7 @@ class Difference:
         return [j for j in range(len(self.sites)) if j != self.summed]
 
     def cheapest(self, prices: Sequence[int]) -> HammingFlow:
-        return hamming_flow(self.masses, [prices[j] for j in self.kept])
+        return self.space.cheapest(self.masses, [prices[j] for j in self.kept])
 
     def disagreement(self, flow: HammingFlow) -> tuple[Fraction, ...]:
         """At each site, under the coupling that a flow gives."""
@@ -60,39 +60,36 @@ def difference_of(task: Task, case: Case) -> Difference:
     mu, nu = laws_of(task, case)
     graph = graph_of(task, case.view)
     if graph.summed is None:
-        return difference_between(mu, nu)
+        return difference_between(mu, nu, space_of(mu, alphabets_of(mu, nu), (mu, nu)))
     return _summed_difference(mu, nu, graph, graph.summed)
 
 
-def difference_between(mu: BlockLaw, nu: BlockLaw) -> Difference:
+def difference_between(mu: BlockLaw, nu: BlockLaw, space: Space) -> Difference:
     """For any two laws on the same sites. Nothing is summed out."""
-    alphabets = alphabets_of(mu, nu)
-    one, two = mu.table(alphabets), nu.table(alphabets)
+    one, two = space.weights(mu), space.weights(nu)
     first, second = int(one.sum()), int(two.sum())
     wide = integer_type(first * second)
     masses = one.astype(wide) * second - two.astype(wide) * first
-    return Difference(mu.task, mu.sites, alphabets, masses, first * second)
+    return Difference(mu.task, mu.sites, space, masses, first * second)
 
 
 def _summed_difference(mu: BlockLaw, nu: BlockLaw, graph: ViewGraph, summed: int) -> Difference:
     """The laws differ only in the summed site's field, so they share the weights of the rest."""
-    task, rank = mu.task, len(graph.kept)
+    task = mu.task
     rest = replace(mu, sites=tuple(mu.sites[j] for j in graph.kept))
     kind = integer_type(max(mu.weight_bound, nu.weight_bound))
-    alphabets = alphabets_of(rest)
-    common = rest.table(alphabets).astype(kind, copy=False)
-    # The edges from the summed site, on a last axis, to the near ones.
-    star = [(axis, rank) for axis in graph.near_axes]
-    matrix = integer_matrix(task.model).astype(kind)
-    links = edge_table(matrix, star, [*alphabets, np.arange(len(matrix))])
-    links = np.broadcast_to(links, (*links.shape[:-1], len(matrix)))
-    far = tuple(axis for axis in range(rank) if axis not in graph.near_axes)
-    reach = np.dot(np.ravel(common.sum(axis=far)), links.reshape(-1, len(matrix))).astype(object)
+    space = space_of(rest, alphabets_of(rest), (mu, nu))
+    common = np.asarray(space.weights(rest)).astype(kind, copy=False)
+    near, matrix = space.patterns(common, graph.near_axes), integer_matrix(task.model).astype(kind)
+    # The edges from the near sites to the summed one, whose spin is on the last axis.
+    links = math.prod((matrix[spins] for spins in near.spins), start=np.ones_like(matrix[:1]))
+    reach = np.dot(near.totals, links).astype(object)
     first, second = (int(law.fields[summed].dot(reach)) for law in (mu, nu))
     gaps = mu.fields[summed] * second - nu.fields[summed] * first
     # The sums over `links` include states of weight zero, which no partition function bounds.
     wide = integer_type(max(first * second, int(np.abs(gaps).sum()) * int(links.max())))
     wide = object if kind is object else wide
-    masses = np.asarray(common.astype(wide) * np.dot(links.astype(wide), gaps.astype(wide)), wide)
+    factors = near.spread(np.dot(links.astype(wide), gaps.astype(wide)))
+    masses = np.asarray(common.astype(wide) * factors, wide)
     distance = Fraction(np.abs(gaps).dot(reach), 2 * first * second)
-    return Difference(task, mu.sites, alphabets, masses, first * second, summed, distance)
+    return Difference(task, mu.sites, space, masses, first * second, summed, distance)

@@ -1,10 +1,11 @@
 """The greedy coupling, which settles most cases: tables for csrc/greedy.c, and its margin."""
 
 import heapq
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,14 +15,22 @@ from blockcoupling.boundaries.tree import Choices
 from blockcoupling.couplings import _kernels
 from blockcoupling.couplings.fields import ROUNDOFF, field_table, roundings
 from blockcoupling.couplings.floors import measures_on, prices_on
-from blockcoupling.gibbs.law import (
-    BlockLaw,
-    Floats,
-    Table,
-    integer_matrix,
-    live_states,
-    scaled,
-    whole_table,
+from blockcoupling.couplings.kept import (
+    alike_under,
+    has_many_twins,
+    kept_edges,
+    kept_states,
+    most_states,
+)
+from blockcoupling.gibbs.law import Floats, Table, integer_matrix, scaled
+from blockcoupling.gibbs.states import (
+    Alike,
+    Spins,
+    edge_weights,
+    fibres_of,
+    numbers_of,
+    orbit_sizes,
+    representatives,
 )
 from blockcoupling.problem.task import Task
 from blockcoupling.problem.views import View, graph_of
@@ -36,6 +45,8 @@ class StateTable:
 
     sites: NDArray[np.int32]
     high_sites: int
+    high: NDArray[np.int32]
+    low: NDArray[np.int32]
     digits: NDArray[np.int32]
     weights: Floats
     summed: int
@@ -56,14 +67,10 @@ class RoundTable:
     savings: Floats
 
 
-def _kept_edges(task: Task, view: View) -> list[tuple[int, int]]:
-    return BlockLaw.of(task, (view.sites[j] for j in graph_of(task, view).kept)).edges
-
-
-@lru_cache(maxsize=64)
-def kept_states(task: Task, view: View) -> NDArray[np.intp]:
-    """The live states of the view's kept sites."""
-    return live_states(task.model, _kept_edges(task, view), len(graph_of(task, view).kept))
+def _most_live(task: Task, view: View) -> int:
+    if has_many_twins(task.model):
+        return most_states(task, view)
+    return len(kept_states(task, view, ()))
 
 
 @lru_cache(maxsize=64)
@@ -78,7 +85,7 @@ def rounds_of(task: Task, view: View) -> list[int]:
         reached = (j for i in axis.values() if mask >> i & 1 for j in around[i])
         return {j for j in (*graph.near_axes, *reached) if not mask >> j & 1}
 
-    most = min(MAX_ROUNDS, MAX_MEMBERS // len(kept_states(task, view)))
+    most = min(MAX_ROUNDS, MAX_MEMBERS // _most_live(task, view))
     heap, seen, masks = [(Fraction(0), 0)], {0}, list[int]()
     while heap and len(masks) <= most:
         weight, mask = heapq.heappop(heap)
@@ -101,11 +108,11 @@ class Greedy:
 
     def __init__(self, family: Family) -> None:
         task, view = family.task, family.view
-        self._fields = field_table(family)
-        self._states = _state_table(family)
-        self._rounds = _round_table(task, view)
+        self._family, self._fields = family, field_table(family)
+        self._states = cache(partial(_state_table, family))
         self._totals = [sum(measure, Fraction(0)) for measure in measures_on(task, view.sites)]
-        terms = len(self._states.weights) + len(self._states.links) + roundings(family) + 8
+        states, q = _most_live(task, view), task.model.q
+        terms = states + q * min(states, q ** len(family.graph.near_axes)) + roundings(family) + 10
         self.margin = 32 * (len(rounds_of(task, view)) + 2) * terms * ROUNDOFF
 
     def shares(self, budgets: Sequence[Fraction]) -> Floats:
@@ -117,36 +124,57 @@ class Greedy:
 
     def excess(self, choices: Choices, budgets: Sequence[Fraction]) -> Floats:
         """A case is proved where this is not positive. It is infinite where floats fail."""
-        shares = self.shares(budgets)
-        found = _kernels.greedy(self._fields, self._states, self._rounds, shares, choices)
+        family, shares, found = self._family, self.shares(budgets), np.empty(len(choices))
+        for alike, rows in _by_alike(family, choices):
+            tables = self._states(alike), _round_table(family.task, family.view, alike)
+            found[rows] = _kernels.greedy(self._fields, *tables, shares, choices[rows])
         return np.where(np.isnan(found), np.inf, found)
 
 
 greedy_for = lru_cache(maxsize=16)(Greedy)
 
 
-def _digits(states: Table, q: int, rank: int, axis: int) -> Table:
-    return np.asarray(states // q ** (rank - 1 - axis) % q)
+def _by_alike(family: Family, choices: Choices) -> Iterator[tuple[Alike, Table | slice]]:
+    """The cases that run on each list of states."""
+    model = family.task.model
+    if not has_many_twins(model):
+        yield (), slice(None)
+        return
+    ties, which = np.unique(family.tree.ties(choices), return_inverse=True)
+    kinds = [alike_under(model, tied) for tied in ties.tolist()]
+    for alike in dict.fromkeys(kinds):
+        yield alike, np.array([kind == alike for kind in kinds])[which]
 
 
-def _state_table(family: Family) -> StateTable:
+def _distinct(spins: Spins, q: int, alike: Alike = ()) -> tuple[Spins, Table]:
+    """The distinct rows, up to alike spins, and which of them each row is."""
+    numbers = numbers_of(representatives(spins, alike), q)
+    _, examples, which = np.unique(numbers, return_index=True, return_inverse=True)
+    return spins[examples], which
+
+
+def _state_table(family: Family, alike: Alike) -> StateTable:
     task, view, graph = family.task, family.view, family.graph
-    matrix, states = scaled(integer_matrix(task.model)), kept_states(task, view)
-    q, rank, near_rank = len(matrix), len(graph.kept), len(graph.near_axes)
-    near = np.zeros_like(states)
-    for axis in graph.near_axes:
-        near = near * q + _digits(states, q, rank, axis)
-    parts = np.divmod(states, q ** (rank - rank // 2))
-    star = [(axis, near_rank) for axis in range(near_rank)]
-    links = whole_table(matrix, star, near_rank + 1).reshape(-1, q)
-    differing = matrix[list(family.pair)]
+    matrix, states = scaled(integer_matrix(task.model)), kept_states(task, view, alike)
+    q, half = len(matrix), len(graph.kept) // 2
+    (high, of_high), (low, of_low) = (_distinct(part, q) for part in np.hsplit(states, [half]))
+    near, of_near = _distinct(states[:, list(graph.near_axes)], q, alike)
+    links = math.prod((matrix[spins] for spins in near.T), start=np.ones((1, q)))
+    weights, differing = (
+        edge_weights(matrix, states, kept_edges(task, view)),
+        matrix[[*family.pair]],
+    )
+    if alike:
+        weights *= orbit_sizes(states, alike).astype(float)
     if graph.summed is None:
         links, differing = links[:, list(family.pair)], np.eye(2)
     return StateTable(
         np.array(graph.kept, dtype=np.int32),
-        rank // 2,
-        np.column_stack([*parts, near]).astype(np.int32).ravel(),
-        whole_table(matrix, _kept_edges(task, view), rank)[states],
+        half,
+        np.ascontiguousarray(high, np.int32),
+        np.ascontiguousarray(low, np.int32),
+        np.column_stack([of_high, of_low, of_near]).astype(np.int32).ravel(),
+        weights,
         -1 if graph.summed is None else graph.summed,
         links.shape[1],
         links.flatten(),
@@ -154,19 +182,15 @@ def _state_table(family: Family) -> StateTable:
     )
 
 
-@lru_cache(maxsize=8)
-def _round_table(task: Task, view: View) -> RoundTable:
-    graph, masks = graph_of(task, view), rounds_of(task, view)
-    states, q, rank = kept_states(task, view).astype(np.int32), task.model.q, len(graph.kept)
-    places = [_digits(states, q, rank, axis) * q ** (rank - 1 - axis) for axis in range(rank)]
-    members, sizes = [states[:0]], [np.zeros(1, dtype=np.int64)]
-    for mask in masks:
-        outside = states - sum(places[axis] for axis in range(rank) if mask >> axis & 1)
-        order = np.argsort(outside, kind="stable")
-        counts = np.diff(np.flatnonzero(np.diff(outside[order], prepend=-1, append=-1)))
-        # A state that is alone in its part has nothing to cancel against.
-        members.append(order[np.repeat(counts > 1, counts)].astype(np.int32))
-        sizes.append(counts[counts > 1])
+@lru_cache(maxsize=24)
+def _round_table(task: Task, view: View, alike: Alike) -> RoundTable:
+    graph, masks, states = (
+        graph_of(task, view),
+        rounds_of(task, view),
+        kept_states(task, view, alike),
+    )
+    fibres = [fibres_of(states, task.model.q, mask, alike) for mask in masks]
+    members, sizes = zip((np.zeros(0, np.int32), np.zeros(1, np.int64)), *fibres, strict=True)
 
     def share(sites: Sequence[int]) -> list[float]:
         return [sum(row[j] for j in sites) / sum(row) for row in prices_on(task, view.sites)]

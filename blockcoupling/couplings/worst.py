@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -16,7 +16,9 @@ from blockcoupling.couplings.distances import Distances, distances_for
 from blockcoupling.couplings.floors import Floor, prices_on
 from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.gibbs.law import Floats
+from blockcoupling.problem.model import Model
 from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import Case
 from blockcoupling.runner import Job, Runner
 
 # Raise it whenever the shards or their results change, so that stored ones are redone.
@@ -24,6 +26,9 @@ REVISION = 1
 SHARD_NUMBERS = 1 << 23
 # Past this many cases times sites times spins, the first floors come from a search.
 MAX_EXHAUSTIVE_WORK = 10**9
+MAX_MARGINALS_WORK = 5 * 10**8
+# The bad cases for more twins than this are sought among the cases for so many.
+ENOUGH_TWINS = 9
 STARTS = 192
 CLIMBS = 6
 CLIMBS_BY_SITE = 2
@@ -31,7 +36,14 @@ CLIMBS_BY_SITE = 2
 
 def is_exhaustive(task: Task) -> bool:
     """Whether the first floors come from every case."""
-    return count_cases(task) * len(task.sites) * task.model.q <= MAX_EXHAUSTIVE_WORK
+    if count_cases(task) * len(task.sites) * task.model.q > MAX_EXHAUSTIVE_WORK:
+        return False
+    return task.model.q == 2 or marginals_work(task) <= MAX_MARGINALS_WORK
+
+
+def marginals_work(task: Task) -> int:
+    """Rough nanoseconds for a pass over the marginals of every case."""
+    return sum(distances_for(family).pass_work for family in families_of(task))
 
 
 def first_floors(task: Task, runner: Runner) -> list[Floor]:
@@ -141,12 +153,14 @@ def _exactly_worst(
     distances: Distances, choices: Iterable[list[int]]
 ) -> tuple[list[Floor], list[int]]:
     """For each measure, a floor from the first of the worst cases, and that case's index."""
-    family = distances.family
-    cases = list(map(family.case, choices))
+    return _worst_of(distances.family.task, list(map(distances.family.case, choices)))
+
+
+def _worst_of(task: Task, cases: list[Case]) -> tuple[list[Floor], list[int]]:
     distinct = list(dict.fromkeys(cases))
-    exact = dict(zip(distinct, exact_distances(family.task, distinct), strict=True))
+    exact = dict(zip(distinct, exact_distances(task, distinct), strict=True))
     floors, indices = [], []
-    for prices in prices_on(family.task, family.view.sites):
+    for prices in prices_on(task, cases[0].view.sites):
         used = [j for j, price in enumerate(prices) if price]
         values = [sum((prices[j] * exact[case][j] for j in used), Fraction(0)) for case in cases]
         index, value = max(enumerate(values), key=operator.itemgetter(1))
@@ -160,11 +174,27 @@ def climbed_floors(task: Task, work: int | None = None) -> list[Floor]:
 
     `work`, in rough nanoseconds, stops the climbs short.
     """
-    floors, families = [], families_of(task)
-    for distances in map(distances_for, families):
-        cases = 2**62 if work is None else work // len(families) // distances.case_work
-        floors += _exactly_worst(distances, _Climber(distances, cases).peaks())[0]
+    floors, (fewer, spins) = [], _with_fewer_twins(task)
+    for family in families_of(fewer):
+        distances = distances_for(family)
+        count = 2**62 if work is None else work // len(families_of(fewer)) // distances.case_work
+        found = _exactly_worst(distances, _Climber(distances, count).peaks())[0]
+        if fewer is not task:
+            found = _worst_of(task, [floor.case.renamed(spins) for floor in found])[0]
+        floors += found
     return floors
+
+
+def _with_fewer_twins(task: Task) -> tuple[Task, list[int]]:
+    """Also the spins that are left. With more twins than a site has neighbours, moves stay defined."""
+    model, degree = task.model, max(len({*task.lattice.neighbours(site)}) for site in task.sites)
+    spins = sorted(
+        s for twins in model.twin_classes for s in twins[: max(ENOUGH_TWINS, degree + 3)]
+    )
+    if len(spins) == model.q:
+        return task, spins
+    matrix = tuple(tuple(model.interaction[s][t] for t in spins) for s in spins)
+    return replace(task, model=Model(matrix, tuple(model.activity[s] for s in spins))), spins
 
 
 class _Climber:

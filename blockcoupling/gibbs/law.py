@@ -109,17 +109,6 @@ def edge_table(matrix: Table, edges: Iterable[Sequence[int]], alphabets: Alphabe
     return table
 
 
-def whole_table(matrix: Table, edges: Iterable[Sequence[int]], rank: int) -> Table:
-    """`edge_table` for every assignment, in lexicographic order."""
-    table = edge_table(matrix, edges, every_spin(matrix, rank))
-    return np.broadcast_to(table, (len(matrix),) * rank).ravel()
-
-
-def live_states(model: Model, edges: Iterable[Sequence[int]], rank: int) -> NDArray[np.intp]:
-    """The assignments of positive weight, in base q. Truth values cannot underflow."""
-    return np.flatnonzero(whole_table(integer_matrix(model) > 0, edges, rank))
-
-
 @lru_cache(maxsize=8)
 def integer_matrix(model: Model) -> Table:
     return np.array(model.integer_interaction, dtype=object)

@@ -1,118 +1,81 @@
-"""Symmetries of a model: permutations of twin spins."""
+"""Symmetries of a model: the permutations of spins that keep its matrix and its activities."""
 
 import itertools
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
+from functools import lru_cache
 
-import numpy as np
-
-from blockcoupling.gibbs.law import Table
 from blockcoupling.problem.model import Model
 
-Choice = tuple[int, ...]
-# Neighbouring twins, whose swaps generate a group.
-Links = tuple[tuple[int, int], ...]
-MAX_ORDER = 5040
-MAX_TABLE_ENTRIES = 2**25
+Pair = tuple[int, int]
+Permutation = tuple[int, ...]
+# A choice is the least of its orbit if none of these permutations lowers it.
+Links = tuple[Permutation, ...]
+MAX_LISTED = 64  # each but the identity has a bit in a machine word
+MAX_TRIED = 2000
 
 
-def pairs_of(model: Model) -> list[tuple[int, int]]:
-    """One pair of distinct spins from each orbit of unordered pairs."""
+@lru_cache(maxsize=16)
+def links_of(model: Model) -> Links:
+    """The listed symmetries if there are any, or else the swaps of neighbouring twins."""
+    return listed_symmetries(model) or _twin_swaps(model)
+
+
+@lru_cache(maxsize=16)
+def listed_symmetries(model: Model) -> Links:
+    """A group without its identity, if twins do not generate it. It is whole if it fits."""
+    generators = _twin_swaps(model)
+    order = math.prod(math.factorial(len(twins)) for twins in model.twin_classes)
+    if 2 * order > MAX_LISTED:
+        return ()
+    group = _closure(model.q, generators)
+    for symmetry in itertools.islice(_symmetries(model, ()), MAX_TRIED):
+        if symmetry not in group and (larger := _closure(model.q, (*generators, symmetry))):
+            group, generators = larger, (*generators, symmetry)
+    return tuple(sorted(group)[1:]) if len(group) > order else ()
+
+
+def pairs_of(model: Model) -> list[Pair]:
+    """The least pair of distinct spins in each orbit of unordered pairs."""
     within = [(twins[0], twins[1]) for twins in model.twin_classes if len(twins) > 1]
     across = itertools.combinations((twins[0] for twins in model.twin_classes), 2)
-    return sorted([*within, *across])
+    listed = listed_symmetries(model)
+    return sorted(
+        (a, b) for a, b in (*within, *across) if all(sorted((g[a], g[b])) >= [a, b] for g in listed)
+    )
 
 
-def links_keeping(model: Model, pair: tuple[int, int]) -> Links:
-    """For the permutations that carry an unordered pair to itself."""
-    links: list[tuple[int, int]] = []
-    for twins in model.twin_classes:
-        links += itertools.pairwise(s for s in twins if s not in pair)
-        links += itertools.pairwise(s for s in twins if s in pair)
-    return tuple(links)
+def ties_of(model: Model, pair: Pair) -> int:
+    """A bit for each link that carries an unordered pair to itself."""
+    a, b = pair
+    return sum(1 << bit for bit, g in enumerate(links_of(model)) if {g[a], g[b]} == {a, b})
 
 
-class SpinGroup:
-    """All permutations within some sets of twins, as tables. Element 0 is the identity.
-
-    It is as large as tables of its action on `items` things allow; a subgroup only costs time.
-    """
-
-    def __init__(self, model: Model, items: int) -> None:
-        self.order = 1
-        # Adding a spin to a set multiplies the group by its swaps with the earlier ones.
-        self._swaps: list[list[dict[int, int]]] = []
-        self.links: Links = ()
-        limit = min(MAX_ORDER, MAX_TABLE_ENTRIES // items)
-        for twins in model.twin_classes:
-            earlier: list[int] = []
-            for spin in twins:
-                if self.order * (len(earlier) + 1) > limit:
-                    earlier = []
-                if earlier:
-                    self.links += ((earlier[-1], spin),)
-                self._swaps.append([{spin: other, other: spin} for other in earlier])
-                earlier.append(spin)
-                self.order *= len(earlier)
-        self.elements = np.arange(self.order)
-
-    def orbit_size(self, ties: int) -> int:
-        """Of a choice that leaves these links tied. Its stabiliser permutes each run of them."""
-        size, run = self.order, dict[int, int]()
-        for bit, (first, second) in enumerate(self.links):
-            if ties >> bit & 1:
-                run[second] = run.get(first, 1) + 1
-                size //= run[second]
-        return size
-
-    def action(self, parts: Sequence[Sequence[Choice]]) -> Table:
-        """images[g, i], for the items of `itertools.product(*parts)`, each a sorted multiset."""
-
-        def swapped(swap: dict[int, int]) -> Table:
-            image = np.zeros(1, np.intp)
-            for part in parts:
-                number = {spins: i for i, spins in enumerate(part)}
-                moved = [number[tuple(sorted(swap.get(s, s) for s in spins))] for spins in part]
-                image = np.add.outer(image * len(part), moved).ravel()
-            return image.astype(np.uint16)
-
-        images = swapped({})[None]
-        for swaps in self._swaps:
-            images = np.concatenate([images, *(swapped(swap)[images] for swap in swaps)])
-        return images
+def _twin_swaps(model: Model) -> Links:
+    neighbours = (link for twins in model.twin_classes for link in itertools.pairwise(twins))
+    return tuple(tuple({s: t, t: s}.get(x, x) for x in range(model.q)) for s, t in neighbours)
 
 
-def multisets(q: int, size: int) -> list[Choice]:
-    return list(itertools.combinations_with_replacement(range(q), size))
+def _closure(q: int, generators: Links) -> set[Permutation]:
+    """The group that they generate, or nothing if it is too large to list."""
+    group: set[Permutation] = set()
+    new = {tuple(range(q))}
+    while new:
+        group |= new
+        if len(group) > MAX_LISTED:
+            return set()
+        new = {tuple(g[s] for s in h) for h in new for g in generators} - group
+    return group
 
 
-def least_image(subgroup: Table, actions: Sequence[Table], choice: Choice) -> tuple[Choice, Table]:
-    """The least member of an orbit, and all the elements that carry `choice` there."""
-    least = []
-    for action, item in zip(actions, choice, strict=True):
-        images = action[subgroup, item]
-        least.append(int(images.min()))
-        subgroup = subgroup[images == least[-1]]
-    return tuple(least), subgroup
-
-
-def pair_orbits(subgroup: Table, images: Table) -> tuple[Table, Table, Table]:
-    """The orbits of unordered pairs of distinct states, numbered from 1; equal states get 0.
-
-    Returns each orbit's least pair, each pair's orbit, and an element that carries it to the least.
-    """
-    size = images.shape[1]
-    pairs = np.transpose(np.triu_indices(size, 1))
-    x, y = pairs.T.copy()
-    number = np.zeros((size, size), np.int32)
-    number[x, y] = number[y, x] = np.arange(len(pairs))
-    least, best = number[x, y], np.zeros(len(pairs), np.int32)
-    for g in subgroup[1:].tolist():
-        image = images[g].astype(np.intp)
-        moved = number.take((image * size).take(x) + image.take(y))
-        best[moved < least] = g
-        np.minimum(least, moved, out=least)
-    leaders, rank = np.unique(least, return_inverse=True)
-    orbit, mover = np.zeros_like(number), np.zeros_like(number)
-    orbit[x, y] = orbit[y, x] = rank + 1
-    mover[x, y] = mover[y, x] = best
-    return pairs[leaders], orbit, mover
+def _symmetries(model: Model, images: Permutation) -> Iterator[Permutation]:
+    """Those that start with these images, in lexicographic order."""
+    matrix, activity, s = model.integer_interaction, model.integer_activity, len(images)
+    if s == model.q:
+        yield images
+        return
+    for t in range(model.q):
+        fits = t not in images and (activity[s], matrix[s][s]) == (activity[t], matrix[t][t])
+        fits = fits and all(matrix[s][x] == matrix[t][image] for x, image in enumerate(images))
+        if fits and sorted(matrix[s]) == sorted(matrix[t]):
+            yield from _symmetries(model, (*images, t))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from blockcoupling.columns.layout import Hint
 from blockcoupling.methods.goal import Goal
 from blockcoupling.methods.timing import Cost
 from blockcoupling.problem.effort import Effort
@@ -25,6 +26,7 @@ class Upper:
     note: str = ""
     effort: Effort | None = None
     witnesses: bytes | None = None
+    layouts: tuple[Hint, ...] = ()
 
 
 class Method(ABC):

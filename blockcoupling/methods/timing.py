@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from blockcoupling.boundaries.families import Family, families_of
 from blockcoupling.boundaries.tree import Choices
 from blockcoupling.couplings.distances import distances_for
-from blockcoupling.couplings.worst import Scoring, scores_of
+from blockcoupling.couplings.worst import Scoring, marginals_work, scores_of
 from blockcoupling.problem.task import Task
 
 SAMPLE_SECONDS = 0.6
@@ -68,11 +68,6 @@ def options_bytes(task: Task) -> int:
     """For the bundles' options, in integers and in floats."""
     options = {bundle.options for family in families_of(task) for bundle in family.bundles}
     return OPTION_ENTRY_BYTES * task.model.q * sum(len(each.vectors) for each in options)
-
-
-def marginals_work(task: Task) -> int:
-    """Rough nanoseconds for a pass over the marginals of every case."""
-    return sum(distances_for(family).pass_work for family in families_of(task))
 
 
 def marginals_cost(task: Task) -> Cost:

@@ -77,6 +77,11 @@ class Model:
                 home.append(s)
         return tuple(map(tuple, classes))
 
+    @property
+    def is_hard_core(self) -> bool:
+        """Whether there are two spins, and one of them may not be next to itself."""
+        return self.q == 2 and sum(row.count(0) for row in self.integer_interaction) == 1
+
     def _are_twins(self, s: int, t: int) -> bool:
         swapped = list(self.integer_interaction[s])
         swapped[s], swapped[t] = swapped[t], swapped[s]

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -37,6 +38,10 @@ class Case:
     def shared(self) -> dict[int, int]:
         """The spins, by position, that both boundaries have."""
         return {z: spin for z, spin in enumerate(self.spins) if spin != BLANK}
+
+    def renamed(self, names: Sequence[int]) -> "Case":
+        spins = tuple(BLANK if spin == BLANK else names[spin] for spin in self.spins)
+        return Case(self.view, (names[self.pair[0]], names[self.pair[1]]), spins)
 
 
 @dataclass(frozen=True)

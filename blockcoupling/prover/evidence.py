@@ -2,22 +2,25 @@
 
 from blockcoupling.boundaries.families import count_cases
 from blockcoupling.certificate import records
-from blockcoupling.couplings.difference import difference_of
+from blockcoupling.couplings.difference import Difference, difference_of
 from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.lower import LowerBounds, PlacedFloor
+from blockcoupling.couplings.spaces import Listed
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.gibbs.orbits import carry_case, orbits_of
+from blockcoupling.gibbs.spins import listed_symmetries
+from blockcoupling.methods.base import Upper
 from blockcoupling.problem.effort import Effort
-from blockcoupling.problem.forms import Bounds, verdict_of
+from blockcoupling.problem.forms import verdict_of
 from blockcoupling.problem.task import Task
 from blockcoupling.problem.views import graph_of
 
 
 def claim_of(
-    problem: Problem, bounds: LowerBounds, uppers: Bounds | None, options: Effort
+    problem: Problem, bounds: LowerBounds, proved: Upper, options: Effort
 ) -> records.BlockClaim:
-    """`options` name the method that proved `uppers`."""
-    task, (lower, mixture) = problem.task, bounds.bound()
+    """`options` name the method that gave `proved`."""
+    task, (lower, mixture), uppers = problem.task, bounds.bound(), proved.bounds
     upper = None if uppers is None else problem.forms.value(uppers)
     needed = [placed for _, (_, placed) in sorted(bounds.best.items())]
     if mixture:
@@ -25,7 +28,8 @@ def claim_of(
     floors: list[list[PlacedFloor]] = [[] for _ in task.geometry.boundary]
     for placed in dict.fromkeys(needed):
         floors[placed.position].append(placed)
-    solved = list(dict.fromkeys(p.floor for row in floors for p in row if p.floor.by_flow))
+    by_flow = dict.fromkeys(p.floor for row in floors for p in row if p.floor.by_flow)
+    solved = {floor: difference_of(task, floor.case) for floor in by_flow}
     mixed = None
     if mixture:
         terms = ((p.position, floors[p.position].index(p), u) for p, u in mixture.terms)
@@ -63,11 +67,15 @@ def claim_of(
             for orbit in orbits_of(task)
         ),
         mixture=mixed,
-        potentials=tuple(_potential(task, floor) for floor in solved),
+        potentials=tuple(_potential(*each) for each in solved.items()),
+        symmetries=listed_symmetries(task.model),
+        layouts=proved.layouts,
     )
 
 
-def _floor_record(task: Task, placed: PlacedFloor, solved: list[Floor]) -> records.FloorRecord:
+def _floor_record(
+    task: Task, placed: PlacedFloor, solved: dict[Floor, Difference]
+) -> records.FloorRecord:
     floor, image = placed.floor, placed.image
     kept = graph_of(task, floor.case.view).kept if floor.by_flow else ()
     return records.FloorRecord(
@@ -77,12 +85,13 @@ def _floor_record(task: Task, placed: PlacedFloor, solved: list[Floor]) -> recor
         spins=carry_case(task, floor.case, image).spins,
         prices=tuple(placed.prices.get(j, 0) for j in range(len(task.sites))),
         axes=tuple(image.sites[j] for j in kept),
-        potential=solved.index(floor) if kept else None,
+        potential=list(solved).index(floor) if kept else None,
         value=floor.value,
+        listed=bool(kept) and isinstance(solved[floor].space, Listed),
     )
 
 
-def _potential(task: Task, floor: Floor) -> tuple[int, ...]:
+def _potential(floor: Floor, difference: Difference) -> tuple[int, ...]:
     """Too large to carry with every floor that a shard finds, so only those that count get one."""
-    potential = difference_of(task, floor.case).cheapest(floor.prices).potential
+    potential = difference.cheapest(floor.prices).potential
     return tuple((potential - potential.min()).ravel().tolist())

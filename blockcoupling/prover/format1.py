@@ -14,15 +14,13 @@ def format_1_job(problem: Problem, job: Job) -> Format1Job | None:
     """`problem` is the one that the job works on."""
     key: Any = job.key
     method, revision, _, *rest = key
-    if revision != 1 or method not in ("flow", "column", "marginals"):
+    if revision != 1 or method not in ("flow", "marginals"):
         return None
     stated = problem_json(problem)
     text = json.dumps(stated)
     if method == "flow":
         spec = json.dumps({"problem": stated, "budgets": rest[0]})
         return Format1Job(f"{COUPLINGS}.flow", "shard_of_misses", spec, lambda misses: [misses, []])
-    if method == "column":
-        return Format1Job(f"{COUPLINGS}.column.schedule", "run_shard", json.dumps([text, *rest]))
     if rest:
         return Format1Job(f"{COUPLINGS}.worst", "shard_of_ties", json.dumps([text, *rest]))
     return Format1Job(f"{COUPLINGS}.worst", "shard_of_peaks", text)

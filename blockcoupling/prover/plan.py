@@ -11,6 +11,7 @@ from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.worst import first_floors, is_exhaustive
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.machine import LONG_SECONDS, duration_text, size_text
+from blockcoupling.methods.base import Upper
 from blockcoupling.methods.timing import QUICK_WORK, Cost, marginals_cost
 from blockcoupling.problem.block import Block
 from blockcoupling.problem.effort import Effort
@@ -92,7 +93,7 @@ def plan_of(problem: Problem, effort: Effort, search: Search, workers: int) -> P
         workers,
         seconds,
         max(cost.memory(workers), marginals.memory(workers)),
-        len(BlockResult(claim_of(problem, goal.lower, uppers, effort)).to_bytes()),
+        len(BlockResult(claim_of(problem, goal.lower, Upper(uppers), effort)).to_bytes()),
         outlook,
         cheaper_ways(goal, method) if method and seconds > LONG_SECONDS else [],
     )

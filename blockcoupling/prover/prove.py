@@ -40,7 +40,7 @@ def prove(problem: Problem, effort: Effort, runner: Runner) -> BlockResult:
     options = effort
     if upper.bounds is not None:
         options = replace(upper.effort or effort, method=method.name)
-    claim = claim_of(problem, goal.lower, upper.bounds, options)
+    claim = claim_of(problem, goal.lower, upper, options)
     return BlockResult(claim, _note(goal, upper, methods), upper.witnesses)
 
 

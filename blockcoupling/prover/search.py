@@ -12,12 +12,12 @@ import numpy as np
 
 from blockcoupling.couplings.floors import Floor
 from blockcoupling.couplings.lower import LowerBounds
-from blockcoupling.couplings.worst import climbed_floors, worst_floors
+from blockcoupling.couplings.worst import climbed_floors, marginals_work, worst_floors
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.gibbs.law import Floats
 from blockcoupling.gibbs.orbits import carry_case
 from blockcoupling.methods import methods_for
-from blockcoupling.methods.timing import QUICK_WORK, marginals_work
+from blockcoupling.methods.timing import QUICK_WORK
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.task import Task
 from blockcoupling.prover.schedules import candidates

@@ -12,11 +12,11 @@ import numpy as np
 
 from blockcoupling.couplings.difference import difference_of
 from blockcoupling.couplings.floors import Floor
+from blockcoupling.couplings.kept import most_states
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.gibbs.elimination import exact_distances
 from blockcoupling.gibbs.law import Floats
 from blockcoupling.gibbs.orbits import all_images, orbits_of
-from blockcoupling.methods.flow.work import states_of
 from blockcoupling.problem.numbers import coprime_integers
 from blockcoupling.problem.task import Task
 
@@ -58,7 +58,7 @@ class Pool:
 
 def _disagreement(task: Task, floor: Floor) -> tuple[Fraction, ...]:
     """Under an optimal coupling where that is cheap; the marginals' distances are close to it."""
-    if task.by_site or states_of(task, floor.case.view) > MAX_SOLVED_STATES:
+    if task.by_site or most_states(task, floor.case.view) > MAX_SOLVED_STATES:
         return exact_distances(task, [floor.case])[0]
     difference = difference_of(task, floor.case)
     return difference.disagreement(difference.cheapest(floor.prices))

@@ -12,6 +12,7 @@ import numpy as np
 
 from blockcoupling.couplings.budgets import couple_within
 from blockcoupling.couplings.difference import difference_between
+from blockcoupling.couplings.spaces import Product
 from blockcoupling.errors import RunError
 from blockcoupling.gibbs.law import Table, alphabets_of
 from blockcoupling.problem.forms import Bounds
@@ -42,9 +43,8 @@ class ExactCoupling:
         if (mu.fields != nu.fields).any():
             differ = np.not_equal(first, second)[len(mu.task.sites) :]
             budgets = self.bounds[task.geometry.block_positions[block]][differ].sum(axis=0)
-            attempt = couple_within(
-                difference_between(mu, nu), budgets[list(mu.sites) if task.by_site else [0]]
-            )
+            difference = difference_between(mu, nu, Product(task.model.q, alphabets))
+            attempt = couple_within(difference, budgets[list(mu.sites) if task.by_site else [0]])
             if attempt.miss:
                 raise RunError("the certificate is false: a move cannot keep within its bounds")
             source, target, amount = attempt.flows[self._choose(attempt.shares)].moves()

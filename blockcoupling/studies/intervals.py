@@ -218,6 +218,7 @@ class _Subdivision:
             verdict=verdict_of(hardest.lower, None),
             upper=None,
             method=None,
+            layouts=(),
             positions=tuple(entry.replace(upper=None) for entry in hardest.record.positions),
         )
         assert isinstance(point, records.BlockClaim)
@@ -262,7 +263,9 @@ class _Subdivision:
         room = self._ceiling - result.upper
         bounds = tuple(tuple(self._shortened(b, room) for b in row) for row in bounds)
         written = tuple(records.written_bounds(self.problem.task, row) for row in bounds)
-        self.knots[lam] = Knot(lam, str(result.record.method), result.cases, written)
+        record = result.record
+        assert isinstance(record, records.BlockClaim)
+        self.knots[lam] = Knot(lam, str(record.method), result.cases, written, record.layouts)
         self.bounds[lam] = bounds
         self.forms[lam] = self.problem.forms.values(bounds)
         self.top = max(self.top, *self.forms[lam])

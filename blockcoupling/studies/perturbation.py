@@ -10,17 +10,23 @@ from blockcoupling.problem.task import Task
 
 @dataclass(frozen=True)
 class Piece:
-    """A part `s` of the way along, each site costs at most `shift + s (1 - s) bend` extra."""
+    """A part `s` of the way along, each site costs at most `s (1 - s) bend` above the chord.
 
-    bend: Fraction = Fraction(0)
-    shift: Fraction = Fraction(0)
+    It also costs at most `shift` more than at the left end. One of the two may be unknown.
+    """
+
+    bend: Fraction | None
+    shift: Fraction | None = None
 
     def peak(self, left: Fraction, right: Fraction, mass: Fraction) -> Fraction:
         """The most that a sum of disagreements, whose coefficients total `mass`, can reach."""
-        if self.shift:
-            return left + self.shift * mass
-        bend, slope = self.bend * mass, abs(right - left)
-        return max(left, right) + ((bend - slope) ** 2 / (4 * bend) if slope < bend else 0)
+        peaks = [] if self.shift is None else [left + self.shift * mass]
+        if self.bend is not None:
+            bend, slope = self.bend * mass, abs(right - left)
+            peaks.append(
+                max(left, right) + ((bend - slope) ** 2 / (4 * bend) if slope < bend else 0)
+            )
+        return min(peaks)
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,17 @@ class Perturbation:
         task = self.task
         if self.span.family == "hard-core":
             return max(map(len, task.blocks)) * lam / (1 + lam)
+        return self.most * (lam * self._rate if lam <= 1 and self._rate else Fraction(1))
+
+    @cached_property
+    def _rate(self) -> Fraction | None:
+        """In a Potts antiferromagnet, an edge has equal spins at most this times lambda as often."""
+        task = self.task
         degree = max(len(set(task.lattice.neighbours(site))) for site in task.sites)
         activity = sorted(task.model.activity)
-        if lam > 1 or len(activity) <= degree:
-            return Fraction(self.most)
-        return self.most * lam * activity[-1] / sum(activity[: len(activity) - degree])
+        if self.span.family == "hard-core" or len(activity) <= degree:
+            return None
+        return activity[-1] / sum(activity[: len(activity) - degree])
 
     @property
     def reaches_zero(self) -> bool:
@@ -61,8 +73,11 @@ class Perturbation:
         return self.mean(Fraction(0)) == 0
 
     def piece(self, low: Fraction, high: Fraction) -> Piece:
+        bends = []
+        if (rate := self._rate) and high <= 1:
+            bends.append((high - low) ** 2 * self.most**2 * rate * (max(rate, 1) + 2 * rate))
         if low == 0:
             change = high / (1 + high) if self.span.family == "hard-core" else self.mean(high)
-            return Piece(shift=2 * change)
+            return Piece(min(bends, default=None), shift=2 * change)
         curvature = min(Fraction(self.most**2, 4), 2 * self.most * self.mean(high))
-        return Piece(bend=(high - low) ** 2 / (low * high) * curvature / 2)
+        return Piece(min([*bends, (high - low) ** 2 / (low * high) * curvature / 2]))

@@ -49,11 +49,11 @@ class HammingFlow:
             return arcs
         hubs = np.maximum(arcs.source, arcs.target)
         by_hub = np.argsort(hubs, kind="stable")
-        through = _pair_off(
-            _select(arcs, by_hub[arcs.target[by_hub] >= states]),
-            _select(arcs, by_hub[arcs.source[by_hub] >= states]),
+        through = pair_off(
+            select(arcs, by_hub[arcs.target[by_hub] >= states]),
+            select(arcs, by_hub[arcs.source[by_hub] >= states]),
         )
-        return Moves(*map(np.concatenate, zip(_select(arcs, hubs < states), through, strict=True)))
+        return Moves(*map(np.concatenate, zip(select(arcs, hubs < states), through, strict=True)))
 
 
 def hamming_flow(difference: Integers, weights: Iterable[int]) -> HammingFlow:
@@ -147,11 +147,11 @@ def _solve_wide(
     return flow, site_flow
 
 
-def _select(moves: Moves, which: Integers) -> Moves:
+def select(moves: Moves, which: Integers) -> Moves:
     return Moves(moves.source[which], moves.target[which], moves.amount[which])
 
 
-def _pair_off(entering: Moves, leaving: Moves) -> Moves:
+def pair_off(entering: Moves, leaving: Moves) -> Moves:
     """Match what enters hubs with what leaves, in order. Each hub balances, so none is spanned."""
     wide = np.int64 if sum(entering.amount.tolist()) < 2**63 else object
     entered, left = (np.cumsum(arcs.amount.astype(wide)) for arcs in (entering, leaving))

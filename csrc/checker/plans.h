@@ -1,32 +1,47 @@
-/* The cost of coupling two laws on a column, for many boundaries. docs/checker.md has the proof. */
+/* The cost of coupling two laws on a column, in many lanes. docs/checker.md has the proofs. */
 #ifndef BC_CHECKER_PLANS_H
 #define BC_CHECKER_PLANS_H
 
-#include <stdint.h>
+#include "propose.h"
 
-/* For one item and one end, the two laws are proportional to first[x] * far[x][end] and
- * second[x] * far[x][end]. No product underflows, so a zero is a true zero. */
+#define LANES 32
+
+/* In a row and a lane, each law is proportional to a row of `factors` times the lane's `weights`.
+ * There are at least LANES lanes, unless each gets moves of its own. */
 typedef struct {
-    int states, measures, items, ends;
-    const double *first, *second; /* [items][states] */
-    const double *far;            /* [states][ends] */
-    const double *cost;           /* [measures][states][states] */
-    const float *extra;           /* NULL, or [states][states][ends] and 64 spare: more cost */
-    const double *worst;          /* [measures]: at least every cost, with its extra */
-    double margin;                /* mass that covers all rounding */
+    int states, lanes, rows;
+    const int32_t *first, *second, *near; /* [rows]: two rows of `factors`, and a lane of the near table */
+    const double *factors;                /* [any][states] */
+    const double *weights;                /* [states][lanes] */
+} check_laws_t;
 
-    /* Proportional cancellation, with several measures: the fibres of every subset, in order. */
-    int fibres;
-    const int32_t *first_member; /* [fibres + 1], into members */
-    const int32_t *members;
+/* A move costs `common`, plus the far table in its lane, plus `stretch` times the near table in the
+ * row's lane. No two states cost more than `dearest`. */
+typedef struct {
+    const float *common; /* [states][states] */
+    bc_table_t far, near;
+    double stretch, dearest;
+} check_costs_t;
 
-    /* Otherwise there is one measure, and the rest only steers the search for a plan. */
-    const double *guide;   /* [states][states]: a typical cost */
-    const double *typical; /* [states]: a typical column of `far`; or NULL, to plan more often */
-    double goal;           /* an end whose bound exceeds this gets a plan of its own */
-} check_columns_t;
+/* How hard to look for good moves. No bound rests on any of this. */
+typedef struct {
+    int shared, optimal; /* the first list: one for all lanes, and an optimal or a greedy one */
+    int retries;         /* how many lanes of a block, if above `goal`, get a list of their own */
+    double goal;
+    const float *typical_costs;    /* [states][states] */
+    const double *typical_weights; /* [states] */
+} check_effort_t;
 
-/* Fills bounds[items][measures][ends]. Returns 0, or -1 without memory. */
-int check_plans(const check_columns_t *task, double *bounds);
+/* Both write upper bounds, and return 0, or -1 without memory. A law with no mass costs nothing. */
+
+/* bounds[row][lane], by lists of moves. */
+int check_moves(const check_laws_t *laws, const check_costs_t *costs, const check_effort_t *effort,
+                float *bounds);
+
+/* bounds[row][lane][measure], by proportional cancellation, for costs[x][y][measure] <= dearest.
+ * Fibre g has the states members[first_member[g]] to members[first_member[g + 1] - 1]. */
+int check_fibres(const check_laws_t *laws, int fibres, const int32_t *first_member,
+                 const int32_t *members, int measures, const float *costs, double dearest,
+                 float *bounds);
 
 #endif

@@ -1,49 +1,59 @@
-/* The kernels of the column method. docs/columns.md proves their rounding margins.
- *
- * A lane is one boundary of the far end column. Row r, in lane l, stands for the two laws
- * proportional to first[r][x] * beyond[x][l] and second[r][x] * beyond[x][l]. */
+/* Bounds on the cost of coupling two laws on a column. docs/columns.md bounds the rounding. */
 #ifndef BC_COLUMN_H
 #define BC_COLUMN_H
 
-#include <stdint.h>
+#include "propose.h"
 
-#define BC_COLUMN_BLOCK 64 /* the number of lanes is a multiple of this */
-#define BC_COLUMN_MAX_STATES 512
+#define BC_COLUMN_BLOCK 32
+#define BC_COLUMN_MEASURES 4 /* are summed at once, so their number is padded to a multiple */
 
-typedef enum { BC_COLUMN_OK, BC_COLUMN_NO_MEMORY, BC_COLUMN_NO_LAW } bc_column_status_t;
+typedef enum { BC_COLUMN_OK, BC_COLUMN_NO_MEMORY } bc_column_status_t;
 
+/* Two rows of `factors`, and a lane of the near table. */
 typedef struct {
-    int states, lanes, rows;
-    const double *first, *second, *beyond;
-} bc_column_laws_t;
+    int32_t first, second, near;
+} bc_row_t;
 
-/* The cost of the pair p = x * states + y in lane l is
- * near[p] + far[orbit[p]][lane_images[mover[p]][l]]. It is symmetric, and 0 if x == y. */
+/* In each row and lane, a law is proportional to a row of `factors` times the lane's `weights`.
+ * There are at least BC_COLUMN_BLOCK lanes, unless each has its own plan. */
 typedef struct {
-    const float *near, *far;
-    const int32_t *orbit, *mover;
-    const uint16_t *lane_images;
-} bc_column_costs_t;
+    int states, lanes, count;
+    const bc_row_t *rows;
+    const double *factors; /* [any][states] */
+    const double *weights; /* [states][lanes] */
+} bc_laws_t;
 
-/* product[x][l] = sum over y of link[x][y] * beyond[y][l], added in the same order everywhere. */
-int bc_column_extend(int rows, int states, int lanes, const double *link, const double *beyond,
-                     double *product);
+/* A move costs `common`, plus the far table in its lane, plus `stretch` times the near table in the
+ * row's lane. No two states cost more than `dearest`. A table that adds nothing has the stride 0. */
+typedef struct {
+    const float *common, *typical; /* [states][states]; the second guides the plans that lanes share */
+    bc_table_t far, near;
+    double stretch, dearest;
+} bc_prices_t;
 
-/* bounds[r][l] is at least the optimal transport cost. `shared` blocks of lanes use one plan;
- * with shared == 0 every lane gets its own optimal plan. */
-bc_column_status_t bc_column_table(const bc_column_laws_t *laws, const bc_column_costs_t *costs,
-                                   int shared, float *bounds);
+/* The first plan is for the mean of the lanes, or for each lane on its own. In each block, up to
+ * `tries` lanes above `goal` then get an optimal plan. If one stays above, the goal may rise. */
+typedef struct {
+    int is_shared, is_optimal, tries, is_rising;
+    double goal;
+} bc_effort_t;
 
-/* Raise *worst until it is at least every row's and lane's optimal transport cost.
- * envelope[p] is at least the far cost of p in every lane. */
-bc_column_status_t bc_column_worst(const bc_column_laws_t *laws, const bc_column_costs_t *costs,
-                                   const float *envelope, float *worst);
+/* bounds[row][lane], rounded up. A lane in which a law has no mass gets almost 0. */
+bc_column_status_t bc_column_moves(const bc_laws_t *laws, const bc_prices_t *prices,
+                                   bc_effort_t effort, float *bounds);
 
-/* In round s, states with equal classes[s][x] (below `states`) cancel in proportion.
- * bounds[r][j] is at least, in every lane, the expectation of costs[x][j][y], which is at most 2.
- * Lanes without a law are skipped, and reported by the status. */
-bc_column_status_t bc_column_influence(const bc_column_laws_t *laws, int rounds,
-                                       const int32_t *classes, int measures, const float *costs,
-                                       double *bounds);
+/* Fibre g has the states members[first_member[g]] to members[first_member[g + 1] - 1]. */
+typedef struct {
+    int count;
+    const int32_t *first_member, *members;
+} bc_fibres_t;
+
+/* The same by proportional cancellation: bounds[row][lane][measure], for cost[x][y][measure]. */
+bc_column_status_t bc_column_fibres(const bc_laws_t *laws, const bc_fibres_t *fibres, int measures,
+                                    const float *cost, double dearest, float *bounds);
+
+/* The matrix product of edges[rows][states] and weights[states][lanes], summed in a fixed order. */
+bc_column_status_t bc_column_product(int rows, int states, int lanes, const double *edges,
+                                     const double *weights, double *product);
 
 #endif

@@ -1,5 +1,6 @@
 """The criteria, by name."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from blockcoupling.checker import reading as read
@@ -19,8 +20,9 @@ CRITERIA: dict[str, type[Criterion]] = {
 FIELDS = "criterion model lattice sites weights boundary tiling"
 
 
-def read_criterion(stated: Any) -> Criterion:
+def read_criterion(stated: Any, symmetries: Sequence[Any] = ()) -> Criterion:
     """A certificate's `problem`, read, under its criterion."""
     name = stated.get("criterion") if type(stated) is dict else None
     kind = CRITERIA[read.word(name, CRITERIA, "the problem's criterion")]
-    return kind(read_problem(read.record(stated, FIELDS, "problem", optional=kind.own_fields)))
+    fields = read.record(stated, FIELDS, "problem", optional=kind.own_fields)
+    return kind(read_problem(fields, symmetries))

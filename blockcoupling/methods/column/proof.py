@@ -1,119 +1,129 @@
-"""Proves upper bounds: a pilot on a few shards, then the rest, from the pilot's worst upward."""
+"""Proves upper bounds: first near some bad cases, then everywhere, from those bounds upward."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from blockcoupling.errors import RunError
-from blockcoupling.methods.column.shards import Recursion
+from blockcoupling.boundaries.families import count_cases
+from blockcoupling.columns.forest import Forest, trees_of
+from blockcoupling.columns.work import work_of
+from blockcoupling.gibbs.law import Floats
+from blockcoupling.gibbs.orbits import orbits_of
+from blockcoupling.methods.base import Upper
 from blockcoupling.methods.goal import Goal
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.numbers import decimal_text, round_up
 from blockcoupling.problem.task import Task
+from blockcoupling.problem.views import Case
 from blockcoupling.runner import Job, Runner
 
 # Raise it whenever the shards or their results change, so that stored ones are redone.
-REVISION = 1
+REVISION = 2
 # Slack lets a checker settle most cases with cheap plans. The least is promised in the docs.
-GENEROUS_SLACK = Fraction(1005, 1000)
 LEAST_SLACK = Fraction(1002, 1000)
+FINE_SLACK = Fraction(1005, 1000)
+COARSE_SLACK = Fraction(1015, 1000)
+# With coarse plans, the final bounds are seldom further than this above those known in advance.
+SURPRISE = Fraction(104, 100)
+MAX_PASSES = 3
 PLACES = 6
-PILOT_SHARDS = 6
+CHEAP_WORK = 5 * 10**8
 LONG_WORK = 3 * 10**10
+MAX_FINE_WORK = 3 * 10**12
 
 
 @dataclass(frozen=True)
 class Pass:
-    """Gives bounds on a shard's cases, no lower than its root's `worst`, and their number."""
+    """Gives bounds on a shard's cases, no lower than its tree's `worst`."""
 
-    recursion: Recursion
-    numbers: list[int]
+    forest: Forest
     worst: list[list[float]]
 
-    def __call__(self, index: int) -> tuple[list[float], int]:
-        shard = self.recursion.shards[self.numbers[index]]
-        worst, covered = np.array(self.worst[shard.root]), 0
-        for piece in shard.pieces:
-            worst, count = self.recursion.roots[shard.root].worst(piece, worst)
-            covered += count
-        return worst.tolist(), covered
+    def __call__(self, number: int) -> list[float]:
+        shard = self.forest.shards[number]
+        search, so_far = self.forest.searches[shard.tree], np.array(self.worst[shard.tree])
+        return list(search.worst(self.forest.units(shard), so_far).tolist())
 
 
-class _Maxima:
-    """For one block: the greatest bounds so far at each root, and the cases that they cover."""
+class Maxima:
+    """`known` has the greatest bounds met so far on each tree, at first those near some cases."""
 
-    def __init__(self, task: Task) -> None:
-        self._task, self._recursion = task, Recursion(task)
-        self._worst = [[0.0] * len(task.measures) for _ in self._recursion.roots]
-        self._covered = [0] * len(self._worst)
-        self._shards = dict(enumerate(self._recursion.shards))
+    def __init__(self, task: Task, is_fine: bool, cases: Sequence[Case]) -> None:
+        self.forest = Forest(task, is_fine)
+        self.slack = FINE_SLACK if is_fine or task.by_site else COARSE_SLACK
+        self.known: list[Floats] = []
+        for search in self.forest.searches:
+            tree, worst = search.branches, np.zeros(len(search.sites) if task.by_site else 1)
+            for case in dict.fromkeys(cases):
+                if case.view == tree.view and tree.pair in (None, case.pair):
+                    worst = search.worst_near(case, worst)
+            self.known.append(worst)
 
-    @property
-    def work_left(self) -> int:
-        return sum(shard.work for shard in self._shards.values())
+    def proved(self, runner: Runner, loosening: float) -> list[Floats]:
+        """Bounds on every case, from the known ones times a factor. A higher start prunes more."""
+        forest, starts = self.forest, [known * loosening for known in self.known]
+        work, proved = Pass(forest, [start.tolist() for start in starts]), list(starts)
+        key = ["column", REVISION, forest.task.key, forest.is_fine, work.worst]
+        job = Job("column pass", key, work, len(forest.shards), count_cases(forest.task), True)
+        for shard, found in zip(forest.shards, runner.results(job), strict=True):
+            proved[shard.tree] = np.maximum(proved[shard.tree], found)
+        for known, start, bounds in zip(self.known, starts, proved, strict=True):
+            np.copyto(known, bounds, where=bounds > start)
+        return proved
 
-    def run_pilot(self, runner: Runner) -> None:
-        """A few evenly spaced shards of each root."""
-        pilot = []
-        for root in range(len(self._worst)):
-            numbers = [number for number, shard in self._shards.items() if shard.root == root]
-            count = min(PILOT_SHARDS, 1 + len(numbers) // 16)
-            pilot += [numbers[len(numbers) * (2 * i + 1) // (2 * count)] for i in range(count)]
-        self._run("column pilot", pilot, runner)
-
-    def run_rest(self, runner: Runner) -> None:
-        if self._shards:
-            self._run("column pass", list(self._shards), runner)
-        if self._covered != [cases.total for cases in self._recursion.roots]:
-            raise RunError("the column method's orbits do not add up to all the cases")
-
-    def _run(self, label: str, numbers: list[int], runner: Runner) -> None:
-        shards = [self._shards.pop(number) for number in numbers]
-        work = Pass(self._recursion, numbers, list(self._worst))
-        key = ["column", REVISION, self._task.key, numbers, work.worst]
-        job = Job(label, key, work, len(shards), sum(s.cases for s in shards), threads=True)
-        for shard, (bounds, covered) in zip(shards, runner.results(job), strict=True):
-            pairs = zip(self._worst[shard.root], bounds, strict=True)
-            self._worst[shard.root] = list(map(max, pairs))
-            self._covered[shard.root] += covered
-
-    def bounds(self, slack: Fraction) -> Bounds:
-        rounded = [[round_up(Fraction(x) * slack, PLACES) for x in row] for row in self._worst]
-        if not self._task.by_site:
-            heaviest = max(self._task.weights)
-            return tuple((rounded[root][0] * heaviest,) for root, _ in self._recursion.positions)
-        return tuple(
-            tuple(bound for _, bound in sorted(zip(order, rounded[root], strict=True)))
-            for root, order in self._recursion.positions
-        )
+    def bounds(self, maxima: list[Floats], slack: Fraction = Fraction(1)) -> Bounds:
+        """By position, from those by tree."""
+        task = self.forest.task
+        images = {orbit.view: orbit.images for orbit in orbits_of(task)}
+        bounds = [[Fraction(0)] * len(task.measures) for _ in task.geometry.boundary]
+        for search, worst in zip(self.forest.searches, maxima, strict=True):
+            rounded = [round_up(Fraction(x) * slack, PLACES) * self.forest.unit for x in worst]
+            for image in images[search.branches.view]:
+                row = bounds[image.view.position]
+                measures = [image.sites[j] for j in search.sites] if task.by_site else [0]
+                for k, bound in zip(measures, rounded, strict=True):
+                    row[k] = max(row[k], bound)
+        return tuple(map(tuple, bounds))
 
 
-def prove(goal: Goal, runner: Runner) -> Bounds | None:
-    """Proved upper bounds, the same on any machine and after any resume.
+def is_cheap(task: Task) -> bool:
+    return work_of(trees_of(task), is_fine=True) <= CHEAP_WORK
 
-    None if the pilot shows that a long pass would end above the target, or else at 1 or above.
+
+def prove(goal: Goal, runner: Runner) -> Upper:
+    """Bounds that are the same on any machine, and after any resume.
+
+    There are none if a long pass would end above the target, or else at 1 or above.
     """
-    parts, target = goal.task.parts, goal.effort.target
-    maxima = {part: _Maxima(part) for part in dict.fromkeys(parts)}
+    task, target, trees = goal.task, goal.effort.target, trees_of(goal.task)
+    cases = [floor.case for floor in goal.first_floors]
 
-    def bounds(slack: Fraction) -> Bounds:
-        return tuple(row for part in parts for row in maxima[part].bounds(slack))
+    def value(worst: list[Floats], slack: Fraction) -> Fraction:
+        return goal.forms.value(maxima.bounds(worst, slack))
 
-    def value(slack: Fraction) -> Fraction:
-        return goal.forms.value(bounds(slack))
+    def on_course(worst: list[Floats], slack: Fraction) -> bool:
+        return value(worst, slack) < 1 if target is None else value(worst, slack) <= target
 
-    def on_course(slack: Fraction) -> bool:
-        return value(slack) < 1 if target is None else value(slack) <= target
-
-    for block in maxima.values():
-        block.run_pilot(runner)
-    if not on_course(LEAST_SLACK) and sum(b.work_left for b in maxima.values()) > LONG_WORK:
-        reached = decimal_text(value(LEAST_SLACK), up=False, places=4)
+    maxima = Maxima(task, is_cheap(task), cases)
+    can_refine = not task.by_site and work_of(trees, is_fine=True) <= MAX_FINE_WORK
+    if can_refine and not maxima.forest.is_fine and not on_course(maxima.known, SURPRISE):
+        maxima = Maxima(task, True, cases)
+    if not on_course(maxima.known, LEAST_SLACK) and work_of(trees, is_fine=False) > LONG_WORK:
+        reached = decimal_text(value(maxima.known, LEAST_SLACK), up=False, places=4)
         runner.announce(f"The column bound on {goal.symbol} would be at least {reached}.")
-        return None
-    for block in maxima.values():
-        block.run_rest(runner)
-    tight = on_course(LEAST_SLACK) and not on_course(GENEROUS_SLACK)
-    tight |= value(LEAST_SLACK) < 1 <= value(GENEROUS_SLACK)
-    return bounds(LEAST_SLACK if tight else GENEROUS_SLACK)
+        return Upper()
+    # By default, a quarter of the way from the floors to 1 will do.
+    aim = goal.least + (1 - goal.least) / 4 if target is None or target >= 1 else target
+    for passes_left in reversed(range(MAX_PASSES)):
+        loosening = 1.0
+        if passes_left and not is_cheap(task) and not goal.effort.exact:
+            loosening = max(1.0, float(aim / value(maxima.known, maxima.slack)) * (1 - 2.0**-12))
+        proved = maxima.proved(runner, loosening)
+        if loosening == 1 or on_course(proved, maxima.slack):
+            break
+    is_tight = on_course(proved, LEAST_SLACK) and not on_course(proved, maxima.slack)
+    is_tight |= value(proved, LEAST_SLACK) < 1 <= value(proved, maxima.slack)
+    bounds = maxima.bounds(proved, LEAST_SLACK if is_tight else maxima.slack)
+    return Upper(bounds, layouts=maxima.forest.hints)

@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from blockcoupling.boundaries.families import Family, families_of
+from blockcoupling.boundaries.families import Family, count_cases, families_of
 from blockcoupling.boundaries.repeats import without_repeats
 from blockcoupling.boundaries.shards import Shards
 from blockcoupling.boundaries.tree import Choices
+from blockcoupling.columns.forest import Forest
 from blockcoupling.couplings.budgets import Attempt, couple_within
 from blockcoupling.couplings.difference import Difference, difference_of
 from blockcoupling.couplings.floors import Floor
-from blockcoupling.couplings.greedy import greedy_for, kept_states
+from blockcoupling.couplings.greedy import greedy_for
+from blockcoupling.couplings.kept import has_many_twins, mean_states
 from blockcoupling.gibbs.orbits import orbit_budgets, orbits_of
+from blockcoupling.gibbs.spins import listed_symmetries
 from blockcoupling.methods.flow.witnesses import Records, WitnessFile
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.numbers import exact_text
@@ -36,52 +39,71 @@ def family_budgets(task: Task, budgets: Bounds) -> list[tuple[Fraction, ...]]:
     return [by_view[family.view] for family in families_of(task)]
 
 
-def run_pass(task: Task, budgets: Bounds, runner: Runner) -> tuple[list[Floor], bytes | None]:
+def run_pass(
+    task: Task, budgets: Bounds, screen: Forest | None, runner: Runner
+) -> tuple[list[Floor], bytes | None]:
     """Floors that the budgets violate, and witnesses. With no floors, the budgets are proved.
 
     With a single measure, each family's worst case is among the floors if it misses its budget.
     """
-    work = Pass(task, family_budgets(task, budgets))
-    job = Job(
-        "couplings",
-        ["flow", REVISION, task.key, work.written_budgets],
-        work,
-        len(work.shards),
-        work.shards.cases,
-    )
+    work = Pass(task, family_budgets(task, budgets), screen)
+    key = ["flow", REVISION, task.key, [list(map(exact_text, row)) for row in work.budgets]]
+    if screen or listed_symmetries(task.model) or has_many_twins(task.model):
+        key[1] = [REVISION, screen and screen.is_fine]  # format 2 had other shards for these
     worst: dict[tuple[object, ...], Floor] = {}
     witnesses = WitnessFile(task)
+    job = Job(
+        "couplings", key, work, len(screen.shards if screen else work.shards), count_cases(task)
+    )
     for shard, (misses, records) in enumerate(runner.results(job)):
-        witnesses.add(work.shards.family_index(shard), records)
+        if records:
+            witnesses.add(work.shards.family_index(shard), records)
         for floor in map(Floor.from_json, misses):
-            key = floor.case.view, floor.prices
-            if key not in worst or floor.value > worst[key].value:
-                worst[key] = floor
-    return list(worst.values()), witnesses.content()
+            case = floor.case.view, floor.prices
+            if case not in worst or floor.value > worst[case].value:
+                worst[case] = floor
+    return list(worst.values()), None if screen else witnesses.content()
 
 
 @dataclass(frozen=True)
 class Pass:
-    """Gives a shard's miss, if it has one, and the records of the cases that it solved."""
+    """Gives a shard's misses, and without a screen the records of the cases that it solved."""
 
     task: Task
     budgets: list[tuple[Fraction, ...]]
-
-    @property
-    def written_budgets(self) -> list[list[str]]:
-        return [list(map(exact_text, row)) for row in self.budgets]
+    screen: Forest | None = None
 
     @cached_property
     def shards(self) -> Shards:
         families = families_of(self.task)
-        sizes = (SHARD_STATES // len(kept_states(self.task, family.view)) for family in families)
+        sizes = (SHARD_STATES // mean_states(family) for family in families)
         return Shards(families, [min(max(size, RUN_LENGTH), MAX_SHARD_CASES) for size in sizes])
 
     def __call__(self, shard: int) -> tuple[list[Any], list[str]]:
+        if self.screen:
+            return self._screened(self.screen, shard), []
         index, records = self.shards.family_index(shard), Records(self.task)
         family, choices = self.shards.families[index], self.shards.choices(shard)
         miss = worst_miss(family, choices, self.budgets[index], records.add)
         return [miss.to_json()] if miss else [], records.lines
+
+    def _screened(self, screen: Forest, number: int) -> list[Any]:
+        shard, misses = screen.shards[number], []
+        view = screen.trees[shard.tree].view
+        pairs = zip(families_of(self.task), self.budgets, strict=True)
+        budgets = {family: row for family, row in pairs if family.view == view}
+        for family, choices in screen.open_cases(shard, budgets):
+            if miss := worst_miss(family, choices, budgets[family]):
+                misses.append(miss.to_json())
+                if self.task.by_site:
+                    break
+                budgets[family] = (_cost(self.task, miss),)
+        return misses
+
+
+def _cost(task: Task, floor: Floor) -> Fraction:
+    """In the units of the weights."""
+    return floor.value * task.weights[floor.case.view.sites[0]] / floor.prices[0]
 
 
 def worst_miss(
@@ -108,5 +130,5 @@ def worst_miss(
             worst = Floor(case, *attempt.miss)
             if task.by_site:
                 break
-            budgets = [worst.value * task.weights[case.view.sites[0]] / worst.prices[0]]
+            budgets = [_cost(task, worst)]
     return worst

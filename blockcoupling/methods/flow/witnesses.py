@@ -69,16 +69,12 @@ def section_head(task: Task, index: int, view: View, pair: Sequence[int], count:
 def flow_record(case: Case, difference: Difference, attempt: Attempt) -> str:
     """The attempt's mixture as one flow, even if it misses the budgets: the checker decides."""
     denominator = math.lcm(*(share.denominator for share in attempt.shares))
-    # The solver numbers states over the allowed spins; the format numbers them in base q.
-    states = np.zeros(1, dtype=np.int64)
-    for alphabet in difference.alphabets:
-        states = np.add.outer(states * difference.task.model.q, alphabet).ravel()
     numbers: list[int] = []
     for flow, share in zip(attempt.flows, attempt.shares, strict=True):
         if share:
-            source, target, amount = flow.moves()
+            source, target, amount = difference.space.moves(flow)
             amounts = amount.astype(object) * int(share * denominator)
-            numbers += np.column_stack([states[source], states[target], amounts]).ravel().tolist()
+            numbers += np.column_stack([source, target, amounts]).ravel().tolist()
     spins = [case.spins[z] for z in case.view.others]
     return _line([*spins, len(numbers) // 3, denominator * difference.scale, *numbers])
 

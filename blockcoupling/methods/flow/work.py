@@ -7,39 +7,63 @@ import numpy as np
 from blockcoupling.boundaries.families import Family, families_of
 from blockcoupling.boundaries.repeats import without_repeats
 from blockcoupling.boundaries.tree import Choices
-from blockcoupling.couplings.greedy import greedy_for, kept_states
+from blockcoupling.columns import forest
+from blockcoupling.columns.forest import Forest, trees_of
+from blockcoupling.columns.work import work_of
+from blockcoupling.couplings.greedy import greedy_for
+from blockcoupling.couplings.kept import has_many_twins, mean_states, most_states
 from blockcoupling.methods.flow.passes import RUN_LENGTH, family_budgets
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.task import Task
-from blockcoupling.problem.views import View, graph_of
 from blockcoupling.transport import MAX_STATES
 
 EXACT_BY_DEFAULT_WORK = 4 * 10**6
 SOLVE_OVERHEAD = 300_000
 SOLVE_PER_STATE = 100
 SOLVES_PER_MIXTURE = 8
-LEAST_RUNS = 64
+LISTED_FACTOR = 8  # a listed state costs the solver this many of a product
+LEAST_SCREENED_WORK = 3 * 10**8
+# A screen may cost one part in so many of the greedy pass, and leaves about one case in so many.
+SCREEN_SHARE = 2
+OPEN_SHARE = 8
+SAMPLE_WORK = 10**8
+LEAST_RUNS = 16
 MOST_RUNS = 1024
 CASES_PER_RUN = 400
 
 
-def states_of(task: Task, view: View) -> int:
-    """Those of an exact solve, live or not."""
-    return int(task.model.q ** len(graph_of(task, view).kept))
-
-
 def greedy_work(task: Task) -> int:
-    return sum(family.count * len(kept_states(task, family.view)) for family in families_of(task))
+    return sum(family.count * mean_states(family) for family in families_of(task))
+
+
+@lru_cache(maxsize=16)
+def screen_of(task: Task) -> Forest | None:
+    """The trees with which the column coupling settles most cases first, if that saves time."""
+    affordable = greedy_work(task) // SCREEN_SHARE
+    if greedy_work(task) <= LEAST_SCREENED_WORK or forest.obstacle(task):
+        return None
+    fitting = (fine for fine in (True, False) if work_of(trees_of(task), fine) <= affordable)
+    return next((Forest(task, is_fine) for is_fine in fitting), None)
+
+
+def pass_work(task: Task) -> int:
+    """Without its exact solves."""
+    if screen := screen_of(task):
+        return work_of(screen.trees, screen.is_fine) + greedy_work(task) // OPEN_SHARE
+    return greedy_work(task)
 
 
 def is_small(task: Task) -> bool:
     """Whether the exact value costs next to nothing."""
-    fits = all(states_of(task, family.view) <= MAX_STATES for family in families_of(task))
+    fits = all(most_states(task, family.view) <= MAX_STATES for family in families_of(task))
     return fits and greedy_work(task) <= EXACT_BY_DEFAULT_WORK
 
 
 def solve_work(family: Family) -> int:
-    states = int(family.task.model.q ** (family.graph.size - 1))
+    model = family.task.model
+    states = int(model.q ** (family.graph.size - 1))
+    if model.is_hard_core or has_many_twins(model):
+        states = min(states, LISTED_FACTOR * mean_states(family))
     solves = SOLVES_PER_MIXTURE if family.task.by_site else 1
     return solves * (SOLVE_OVERHEAD + SOLVE_PER_STATE * states)
 
@@ -60,7 +84,10 @@ def solving_work(task: Task, ladder: list[Bounds]) -> list[int]:
 @lru_cache(maxsize=64)
 def sample_of(family: Family) -> Choices:
     """Short runs of cases from all over a family; all of it if it is small."""
-    runs = min(max(family.count // CASES_PER_RUN, LEAST_RUNS), MOST_RUNS)
+    affordable = SAMPLE_WORK // (RUN_LENGTH * mean_states(family))
+    runs = max(
+        min(max(family.count // CASES_PER_RUN, 4 * LEAST_RUNS), MOST_RUNS, affordable), LEAST_RUNS
+    )
     if family.count <= 4 * runs * RUN_LENGTH:
         return family.choices(0, family.count)
     starts = ((2 * run + 1) * (family.count - RUN_LENGTH) // (2 * runs) for run in range(runs))

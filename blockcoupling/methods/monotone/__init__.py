@@ -4,12 +4,12 @@ from fractions import Fraction
 
 from blockcoupling.boundaries.families import families_of
 from blockcoupling.couplings.distances import distances_for
-from blockcoupling.couplings.worst import is_exhaustive, worst_floors
+from blockcoupling.couplings.worst import is_exhaustive, marginals_work, worst_floors
 from blockcoupling.gibbs.orbits import orbits_of
 from blockcoupling.methods.base import Method, Upper
 from blockcoupling.methods.flow.work import is_small
 from blockcoupling.methods.goal import Goal
-from blockcoupling.methods.timing import Cost, marginals_cost, marginals_work
+from blockcoupling.methods.timing import Cost, marginals_cost
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.numbers import round_up

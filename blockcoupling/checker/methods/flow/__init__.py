@@ -2,9 +2,13 @@
 
 from functools import cached_property
 
+from blockcoupling.checker.columns.search import Search
 from blockcoupling.checker.methods.base import Method
 from blockcoupling.checker.methods.flow.task import FlowTask
 from blockcoupling.checker.witnesses import Section, read_stored
+
+OPEN_CASES_FACTOR = 20
+FEW_STATES = 2**14
 
 
 class FlowMethod(Method):
@@ -14,9 +18,20 @@ class FlowMethod(Method):
     def _hints(self) -> dict[tuple[int, ...], Section]:
         return read_stored(self.stored or b"")
 
-    def task(self, family: int) -> FlowTask:
-        return FlowTask(self.families[family][0], self.budgets(family), family, self._hints)
+    def task(self, family: int) -> FlowTask | Search:
+        """With a layout, only the cases that the column coupling leaves open need the others."""
+        view, budgets = self.families[family][0], self.budgets(family)
+        flows = FlowTask(view, budgets, family, self._hints)
+        if not self.layouts:
+            return flows
+        return Search(view, self.layouts[family], budgets, self.sides, flows.settle)
 
-    def speed(self, task: FlowTask) -> tuple[float, float]:
+    def speed(self, task: FlowTask | Search) -> tuple[float, float]:
+        if isinstance(task, Search):
+            seconds, units = task.speed()
+            return OPEN_CASES_FACTOR * seconds, units / OPEN_CASES_FACTOR
         states = task.space.size
+        if states > FEW_STATES:  # a boundary seldom has more different spins than half its sites
+            used = len(task.space.view.boundary) // 2 + 2
+            states = len(task.space.live_states(task.alike_under(-1 << used)))
         return (states + 500) * 1.5e-9, max(8, 2**27 / (states + 4096))

@@ -17,9 +17,9 @@ import numpy as np
 
 from blockcoupling.checker.classes import Bundle, bundles_of, count_choices
 from blockcoupling.checker.laws import Table, elimination
-from blockcoupling.checker.methods.states import Floats, unit
 from blockcoupling.checker.reading import hard_limit, limit
 from blockcoupling.checker.statement import View
+from blockcoupling.checker.states import Floats, unit
 
 MAX_WIDTH = 18
 STATES_A_TABLE = 2**16

@@ -11,9 +11,9 @@ from blockcoupling.checker.classes import Classes, Indices, pair_bundle, spins_o
 from blockcoupling.checker.families import Budgets
 from blockcoupling.checker.methods.monotone import _distances
 from blockcoupling.checker.methods.monotone.halves import Halves
-from blockcoupling.checker.methods.states import ROUNDOFF
 from blockcoupling.checker.reading import Rejected, require
 from blockcoupling.checker.statement import View
+from blockcoupling.checker.states import ROUNDOFF
 
 Choice = tuple[tuple[int, ...], tuple[int, ...]]  # the options of each half's bundles
 

@@ -1,0 +1,55 @@
+"""Tables that threads share."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+T = TypeVar("T", bound=tuple[Any, ...])
+
+
+@dataclass
+class _Entry:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    value: Any = None
+    size: int = 0
+    worth: float = math.inf  # seconds to make it, for each byte
+    priority: float = math.inf
+
+
+class Store:
+    """Keeps tuples of arrays, up to `room` bytes: those used lately, and longer the dear ones.
+
+    This is Cao and Irani's rule GreedyDual-Size. It decides what is computed twice, and no value.
+    """
+
+    def __init__(self, room: int) -> None:
+        self._room, self._level, self._lock = room, 0.0, threading.Lock()
+        self._entries: dict[Hashable, _Entry] = {}
+
+    def get(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """`make(*arguments)`. A thread that wants one that is being made waits for it."""
+        with self._lock:
+            entry = self._entries.setdefault((make, arguments), _Entry())
+        with entry.lock:
+            if entry.value is None:
+                began = time.thread_time()
+                entry.value = make(*arguments)
+                entry.size = 1000 + sum(getattr(part, "nbytes", 0) for part in entry.value)
+                entry.worth = (time.thread_time() - began) / entry.size
+                self._make_room(entry.size)
+            entry.priority = self._level + entry.worth
+        value: T = entry.value
+        return value
+
+    def _make_room(self, size: int) -> None:
+        with self._lock:
+            self._room -= size
+            while self._room < 0:
+                key, entry = min(self._entries.items(), key=lambda item: item[1].priority)
+                if entry.priority == math.inf:  # all are still being made
+                    break
+                del self._entries[key]
+                self._room, self._level = self._room + entry.size, entry.priority
