@@ -1,6 +1,7 @@
 """The trees of all a task's views, in shards, and the tasks that have such trees."""
 
 import itertools
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -61,6 +62,8 @@ class Forest:
     def __init__(self, task: Task, is_fine: bool) -> None:
         self.task, self.is_fine, self.trees = task, is_fine, trees_of(task)
         sides = Sides(task.by_site, is_fine)
+        for store in sides.tables, sides.summaries:
+            weakref.finalize(self, store.clear)
         self.searches = [Search(tree, sides) for tree in self.trees]
         self.unit = Fraction(1) if task.by_site else max(task.weights)  # of the searches' bounds
 

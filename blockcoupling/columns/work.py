@@ -26,6 +26,7 @@ def work_of(trees: Sequence[Branches], is_fine: bool) -> int:
     return sum(map(rows_work, trees)) + sum(_table_work(s, by_site, is_fine) for s in sides)
 
 
+@lru_cache(maxsize=1024)
 def rows_work(branches: Branches) -> int:
     far, head = branches.far, branches.far.starts[-1]
     rows = branches.count([*branches.tree(head).levels])

@@ -44,6 +44,10 @@ class Store:
         value: T = entry.value
         return value
 
+    def clear(self) -> None:
+        """Its keys refer to its owners, so waiting for the garbage collector would hold on to it."""
+        self._entries.clear()
+
     def _make_room(self, size: int) -> None:
         with self._lock:
             self._room -= size

@@ -1,5 +1,6 @@
 """What every method has."""
 
+import weakref
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,7 +59,10 @@ class Method(ABC):
 
     @cached_property
     def sides(self) -> Sides:
-        return Sides(self.criterion.by_site)
+        sides = Sides(self.criterion.by_site)
+        for store in sides.large, sides.small:
+            weakref.finalize(self, store.clear)
+        return sides
 
     def shares_with(self, task: Any) -> object:
         """Tasks for which this is the same object take turns, since they use the same tables."""

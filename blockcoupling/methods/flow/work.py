@@ -32,11 +32,11 @@ MOST_RUNS = 1024
 CASES_PER_RUN = 400
 
 
+@lru_cache(maxsize=16)
 def greedy_work(task: Task) -> int:
     return sum(family.count * mean_states(family) for family in families_of(task))
 
 
-@lru_cache(maxsize=16)
 def screen_of(task: Task) -> Forest | None:
     """The trees with which the column coupling settles most cases first, if that saves time."""
     affordable = greedy_work(task) // SCREEN_SHARE
