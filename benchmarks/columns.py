@@ -10,11 +10,11 @@ from fractions import Fraction
 
 import numpy as np
 import ot
+from blockcoupling.methods.column.couplers import Laws
+from blockcoupling.methods.column.shards import Recursion
 
 import blockcoupling as bc
-from blockcoupling.methods.column.couplers import Laws
 from blockcoupling.methods.column.proof import prove
-from blockcoupling.methods.column.shards import Recursion
 from blockcoupling.methods.goal import Goal
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.task import Task

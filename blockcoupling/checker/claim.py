@@ -79,8 +79,8 @@ def read_claim(document: Any, stored: bytes | None = None) -> Claim:
     families = read_families(problem, document["families"])
     layouts = []
     if "layouts" in document:
-        stated = read.items(document["layouts"], "layouts", len(families))
-        layouts = [read_layout(view, one) for (view, _), one in zip(families, stated, strict=True)]
+        given = read.items(document["layouts"], "layouts", len(families))
+        layouts = [read_layout(view, one) for (view, _), one in zip(families, given, strict=True)]
     floors, lower = read_floors(criterion, document)
 
     upper, method, rows = None, None, [entry["upper"] for entry in positions]

@@ -123,7 +123,7 @@ def ties_of(bundles: Sequence[Bundle], rows: Indices, tied: int) -> Indices:
 def least_images(
     bundles: Sequence[Bundle], rows: Indices, tied: int
 ) -> tuple[Indices, list[Indices]]:
-    """Applies `tied` links while one lowers a row. Also gives, in turn, the links that it applied."""
+    """Applies `tied` links while one lowers a row. Also gives the links applied, in turn."""
     rows, moving, applied = rows.copy(), np.arange(len(rows)), list[Indices]()
     while True:
         ties, lowering = np.full(len(moving), tied), np.zeros(len(moving), dtype=np.int64)

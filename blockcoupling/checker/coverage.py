@@ -27,7 +27,8 @@ def all_cases(view: View) -> int:
 def orbit_size(model: Model, tied: int) -> int:
     """The order of the group, over that of the symmetries that fix a choice with these ties."""
     if model.listed:
-        return (1 + len(model.listed)) // (1 + (tied % 2 ** len(model.listed)).bit_count())
+        fixing = tied % (1 << len(model.listed))
+        return (1 + len(model.listed)) // (1 + fixing.bit_count())
     place, run = [1] * model.q, [1] * model.q
     for bit, (s, t) in enumerate(model.swaps):
         place[t] = place[s] + 1

@@ -71,7 +71,7 @@ class Range:
         )
         if not self.hard_core and high <= 1 and not is_frustrated:
             rate = max(m / (k * high) for k, m in constants)
-            bends.append(most**2 * rate * (max(rate, 1) + 2 * rate) * (high - low) ** 2)
+            bends.append(most**2 * rate * (max(rate, Fraction(1)) + 2 * rate) * (high - low) ** 2)
         if low > 0:
             curvature = min(Fraction(most * most, 4), 2 * most * mean)
             bends.append(curvature / 2 * (high - low) ** 2 / (low * high))

@@ -61,7 +61,7 @@ class Model:
 
     @cached_property
     def links(self) -> Sequence[Permutation]:
-        """The symmetries that a canonical choice is compared with: the listed ones, or the swaps."""
+        """The symmetries that must not lower a canonical choice: the listed ones, or the swaps."""
         spins = range(self.q)
         return self.listed or [tuple({s: t, t: s}.get(x, x) for x in spins) for s, t in self.swaps]
 

@@ -39,7 +39,7 @@ class Column:
     def weights(self) -> Floats:
         """Of the activities, and the edges within the column."""
         activities = self.factors(scaled(self.model.integer_activity)[None], self.sites)[0]
-        return edge_weights(self.matrix, self.spins, self.shape.edges) * activities
+        return np.asarray(edge_weights(self.matrix, self.spins, self.shape.edges) * activities)
 
     def factors(self, vectors: Floats, sites: Iterable[int]) -> Floats:
         """For each vector and state, the product of its entries at the spins of some sites."""

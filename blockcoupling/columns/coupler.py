@@ -11,7 +11,7 @@ from blockcoupling.columns import _kernels
 from blockcoupling.columns.column import Column
 from blockcoupling.gibbs.law import Floats, Table
 
-Kernel = Callable[[Floats, Table, Floats], Table]
+Kernel = Callable[[Table], Table]
 
 ROUNDED_UP = 1 + 2.0**-20
 CALL_WORK = 1 << 27  # rows times lanes times states; Python handles Ctrl-C between calls
@@ -63,12 +63,12 @@ class Coupler:
         if lanes < _kernels.BLOCK and (care.is_shared or self.by_site):
             padded = np.arange(_kernels.BLOCK) % lanes
         weights = np.ascontiguousarray(self.far.weights[:, padded])
-        kernel = self._by_fibres() if self.by_site else self._by_moves(padded, weights, care)
+        kernel = self._by_fibres(weights) if self.by_site else self._by_moves(padded, weights, care)
         size = max(
             1, CALL_WORK // (weights.size * (1 if care.is_shared and not self.by_site else 32))
         )
         batches = np.split(rows, range(size, len(rows), size))
-        found = [kernel(self.factors, batch, weights) for batch in batches]
+        found = [kernel(batch) for batch in batches]
         return (found[0] if len(found) == 1 else np.concatenate(found))[:, :lanes]
 
     @property
@@ -97,9 +97,10 @@ class Coupler:
         if near:
             typical, behind = typical + near.envelope[near.place, 0], (near.place, near.costs)
         prices = common[far.place], typical, (far.place, costs), behind, self._stretch
-        return lambda *laws: _kernels.by_moves(*laws, *prices, dearest * self._stretch, care)
+        dearest *= self._stretch
+        return lambda rows: _kernels.by_moves(self.factors, rows, weights, *prices, dearest, care)
 
-    def _by_fibres(self) -> Kernel:
+    def _by_fibres(self, weights: Floats) -> Kernel:
         far, near = self.far, self.near
         costs = np.minimum(np.hstack([self.column.differences, far.costs]), 1)
         own = costs.shape[1]
@@ -109,5 +110,5 @@ class Coupler:
         if near:
             stretched = near.costs * (self._stretch * ROUNDED_UP)
             prices[:, :, own:measures] += stretched.take(near.place, axis=0)
-        fibres, dearest = self.column.fibres, self._stretch
-        return lambda *laws: _kernels.by_fibres(*laws, *fibres, prices, dearest)[:, :, :measures]
+        rest = weights, *self.column.fibres, prices, self._stretch
+        return lambda rows: _kernels.by_fibres(self.factors, rows, *rest)[:, :, :measures]

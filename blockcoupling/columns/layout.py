@@ -34,7 +34,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Hint(Layout):
-    """A layout as a certificate has it, with the size of a last step and the care for its tables."""
+    """A layout as a certificate has it, with the size of a last step and the care for tables."""
 
     lanes: int
     fine: bool

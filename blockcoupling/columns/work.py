@@ -67,7 +67,7 @@ def _table_work(steps: Steps, by_site: bool, is_fine: bool) -> int:
     spins = 2 * len(steps.given.sites)
     levels = [*steps.levels[: steps.starts[-1]], *[_spin_level(model)] * spins]
     tree = BoundaryTree(steps.given.ties, levels)
-    rows = 1 + tree.count(tree.root) * steps.entries // (lanes * model.q**spins)
+    rows = 1 + tree.count(tree.root) * steps.entries // int(lanes * model.q**spins)
     row = _row_work(steps.rest.given.size, lanes, by_site, table_care(steps, is_fine))
     head = NODE_WORK + (0 if by_site else COPY_WORK * steps.entries)
     return (rows * row + steps.heads * head) // _pruned(steps, 4)

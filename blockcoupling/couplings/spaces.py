@@ -1,4 +1,4 @@
-"""The states on which one case's flow runs. Any two are joined by a shortest path through others."""
+"""The states on which one case's flow runs. A shortest path between two needs no others."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -186,7 +186,7 @@ def climbed_floors(task: Task, work: int | None = None) -> list[Floor]:
 
 
 def _with_fewer_twins(task: Task) -> tuple[Task, list[int]]:
-    """Also the spins that are left. With more twins than a site has neighbours, moves stay defined."""
+    """Also the spins left. With more twins than a site has neighbours, moves stay defined."""
     model, degree = task.model, max(len({*task.lattice.neighbours(site)}) for site in task.sites)
     spins = sorted(
         s for twins in model.twin_classes for s in twins[: max(ENOUGH_TWINS, degree + 3)]

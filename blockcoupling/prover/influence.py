@@ -6,11 +6,11 @@ from typing import Any
 
 from blockcoupling.boundaries.families import count_cases
 from blockcoupling.couplings.lower import LowerBounds
-from blockcoupling.couplings.worst import worst_floors
+from blockcoupling.couplings.worst import marginals_work, worst_floors
 from blockcoupling.criteria.problem import Problem
 from blockcoupling.errors import InputError
 from blockcoupling.gibbs.orbits import carry_case
-from blockcoupling.methods.timing import marginals_cost, marginals_work
+from blockcoupling.methods.timing import marginals_cost
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.numbers import decimal_text, exact_text
 from blockcoupling.problem.views import Case

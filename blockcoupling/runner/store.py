@@ -45,7 +45,7 @@ class Store:
         return value
 
     def clear(self) -> None:
-        """Its keys refer to its owners, so waiting for the garbage collector would hold on to it."""
+        """Its keys refer to its owners, so only the garbage collector would free it otherwise."""
         self._entries.clear()
 
     def _make_room(self, size: int) -> None:

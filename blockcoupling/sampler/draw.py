@@ -18,7 +18,6 @@ from blockcoupling.gibbs.law import (
     edge_table,
     every_spin,
     integer_matrix,
-    whole_table,
 )
 from blockcoupling.problem.task import Task
 from blockcoupling.sampler._chain import BLANK, MAX_TRIES, random_word
@@ -99,7 +98,9 @@ class Draw:
         if q**rim * width > MAX_LISTED:
             return None
         inner = BlockLaw.of(self.block, range(sites)).table(every_spin(self.matrix, sites))
-        outer = whole_table(integer_matrix(self.block.model), self.touches, sites + rim)
+        matrix = integer_matrix(self.block.model)
+        outer = edge_table(matrix, self.touches, every_spin(matrix, sites + rim))
+        outer = np.broadcast_to(outer, (q,) * (sites + rim))
         sums = (outer.reshape(q**sites, -1).T * inner.ravel().astype(object)).cumsum(axis=1)
         thresholds = ((sums << 63) // sums[:, -1:]).astype(np.uint64)
         return np.pad(thresholds, [(0, 0), (0, width - q**sites)], mode="edge")

@@ -59,7 +59,7 @@ class Perturbation:
 
     @cached_property
     def _rate(self) -> Fraction | None:
-        """In a Potts antiferromagnet, an edge has equal spins at most this times lambda as often."""
+        """In a Potts antiferromagnet, this times lambda bounds the chance of equal spins."""
         task = self.task
         degree = max(len(set(task.lattice.neighbours(site))) for site in task.sites)
         activity = sorted(task.model.activity)
@@ -73,9 +73,11 @@ class Perturbation:
         return self.mean(Fraction(0)) == 0
 
     def piece(self, low: Fraction, high: Fraction) -> Piece:
-        bends = []
+        bends: list[Fraction] = []
         if (rate := self._rate) and high <= 1:
-            bends.append((high - low) ** 2 * self.most**2 * rate * (max(rate, 1) + 2 * rate))
+            bends.append(
+                (high - low) ** 2 * self.most**2 * rate * (max(rate, Fraction(1)) + 2 * rate)
+            )
         if low == 0:
             change = high / (1 + high) if self.span.family == "hard-core" else self.mean(high)
             return Piece(min(bends, default=None), shift=2 * change)

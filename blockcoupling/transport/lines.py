@@ -41,7 +41,7 @@ class LineFlow(HammingFlow):
 
 
 def line_network(states: int, lines: Sequence[Lines]) -> Network:
-    """The states, then a hub for each line. Arcs along axis j have kind 2j, or 2j + 1 out of a hub."""
+    """The states, then a hub for each line. Arcs along axis j have kind 2j, or 2j + 1 from hubs."""
     members, sizes = map(np.concatenate, zip(*lines, strict=True))
     kinds = np.repeat(2 * np.arange(len(lines)), [len(own) for own, _ in lines])
     hubs = states + np.repeat(np.arange(len(sizes)), sizes)

@@ -10,6 +10,8 @@ from pathlib import Path
 import numpy as np
 import ot
 import pytest
+from blockcoupling.checker.methods.column.columns import TableByEnd, split_into_columns
+from blockcoupling.checker.methods.column.tables import Sides
 from forgery import (
     LOPSIDED,
     SKEW,
@@ -31,8 +33,6 @@ import blockcoupling as bc
 from blockcoupling.checker.classes import classes_of, spins_of
 from blockcoupling.checker.criteria import read_criterion
 from blockcoupling.checker.methods.column import task
-from blockcoupling.checker.methods.column.columns import TableByEnd, split_into_columns
-from blockcoupling.checker.methods.column.tables import Sides
 from blockcoupling.checker.statement import read_problem
 
 POTTS = {

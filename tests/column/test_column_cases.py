@@ -7,13 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from blockcoupling.methods.column.couplers import Costs
+from blockcoupling.methods.column.shards import Recursion
 from plain_columns import PlainRecursion, exact_costs
 
 import blockcoupling as bc
 from blockcoupling.gibbs.spins import least_image, multisets
 from blockcoupling.methods.column import tables
-from blockcoupling.methods.column.couplers import Costs
-from blockcoupling.methods.column.shards import Recursion
 from blockcoupling.problem.model import colourings, hard_core, ising, potts, spin_model
 
 ROUNDING = 1e-9  # of the plain implementations, which use doubles

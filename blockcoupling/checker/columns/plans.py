@@ -1,7 +1,7 @@
 """Upper bounds on the cost of coupling a column, and all that lies on its two sides."""
 
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ class Beyond(NamedTuple):
     place: Ints  # the row of each two states
 
 
-def _single(values: Floats) -> Singles:
+def _single(values: NDArray[np.floating[Any]]) -> Singles:
     """Rounded up, by more than was lost in forming them."""
     return np.ascontiguousarray(values * UP + 2.0**-100, dtype=np.float32)
 
@@ -61,8 +61,8 @@ def bounds_of(
 ) -> Singles:
     """By row, lane and measure. With `far.ratios`, only the larger of this and `floor` is a bound.
 
-    `rows` has `first`, `second` and `near` of `check_laws_t`. By site, the measures are those of the
-    column's own sites, of the far ones, and of the near ones.
+    `rows` has `first`, `second` and `near` of `check_laws_t`. By site, the measures are those of
+    the column's own sites, of the far ones, and of the near ones.
     """
     count, stretch = far.weights.shape[1], 1 if far.ratios is None else float(far.ratios[0])
     is_short = count < _plans.LANES and (effort.shared or by_site)

@@ -47,7 +47,7 @@ class Root:
 
         def side(ahead: tuple[tuple[int, ...], ...], pair: Pair) -> tuple[Side, list[int]]:
             strip, numbers = strip_of(view, ahead, self.bundles, pair)
-            # Lanes leave phi of this column alone. By site they share a table, so they stay at the end.
+            # Lanes leave phi of this column alone. By site they share a table, so keep to the end.
             fixed = strip.touching(max(0, len(ahead) - 2) if self.by_site else 0)
             start = strip.fitting(len(numbers), layout.lanes) if layout.lanes else len(numbers)
             return sides.side(strip, len(numbers) - max(start, fixed), layout.fine), numbers

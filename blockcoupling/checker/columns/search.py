@@ -108,13 +108,12 @@ class Search:
             bounds, lanes = root.bounds(
                 laws, prefix, self._budgets, self._retries if is_last else 1
             )
-            met = (bounds <= self._budgets).all(axis=2)
+            met = np.asarray((bounds <= self._budgets).all(axis=2))
         covered = np.full(len(cases), step.lanes * each)
         (rows,) = np.nonzero(~met.all(axis=1))
 
-        sizes = np.zeros(
-            (len(rows), step.lanes), dtype=np.int64
-        )  # of the canonical children's orbits
+        # Of the canonical children's orbits.
+        sizes = np.zeros((len(rows), step.lanes), dtype=np.int64)
         for ties in set(tied[rows].tolist()):
             after, which = np.unique(ties & ~step.rising, return_inverse=True)
             index = np.array(
@@ -124,9 +123,9 @@ class Search:
         is_open = (sizes > 0) & ~met[rows][:, lanes]
         covered[rows] = (sizes * ~is_open).sum(axis=1) * each
         if is_last:
-            row, lane = np.nonzero(is_open)
-            left.append(cases[rows[row]])
-            left[-1][:, chosen] = step.options[lane]
+            which, ends = np.nonzero(is_open)
+            left.append(cases[rows[which]])
+            left[-1][:, chosen] = step.options[ends]
             covered[rows] += (sizes * is_open).sum(axis=1)
             return covered
         for lane in np.flatnonzero(is_open.any(axis=0)):
@@ -150,7 +149,7 @@ class Search:
         return 0
 
     def speed(self) -> tuple[float, float]:
-        """The seconds for a unit and the units in a shard, very roughly: pruning is not foreseen."""
+        """The seconds for a unit and the units in a shard, roughly: pruning is not foreseen."""
         sizes, model = self.root.far.strip.sizes, self.root.view.problem.model
         states = min(model.q ** max(sizes), 2 * self.root.column.size * model.q)
         a_case = 3e-11 * states**2 if self.root.by_site else 3e-10 * states

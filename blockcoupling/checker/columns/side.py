@@ -58,7 +58,7 @@ class Side:
         return 1.0 if ratios is None else float(ratios.max())
 
     def beyond(self, prefix: Prefix, rough: bool = False) -> tuple[Beyond, Indices]:
-        """With a lane for each child, and which lane that is. Rough lanes share their worst costs."""
+        """With a lane for each child, and which that is. Rough lanes share their worst costs."""
         least, states, lanes = self._least(prefix)
         weights, ratios = self._weights(least)
         if ratios is not None:

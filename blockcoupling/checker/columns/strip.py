@@ -51,7 +51,7 @@ class Strip:
         return sum(min(bundle.sites) < sum(self.sizes[: column + 1]) for bundle in self.bundles)
 
     def fitting(self, stop: int, lanes: int) -> int:
-        """Where the most bundles before `stop` start that fit in so many lanes; at least one does."""
+        """The start of the most bundles before `stop` that fit in so many lanes, or of one."""
         sizes = [len(bundle.options.vectors) for bundle in self.bundles[:stop]]
         return next((i for i in range(stop) if prod(sizes[i:]) <= lanes), max(0, stop - 1))
 
