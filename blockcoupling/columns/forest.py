@@ -98,9 +98,7 @@ class Forest:
         """In batches, those that stay above the budgets of their view's families."""
         search, (first, *_) = self.searches[shard.tree], budgets
         amounts = [budgets[first][j] for j in (search.sites if self.task.by_site else [0])]
-        goal = np.nextafter(
-            [float(min(amount / self.unit, Fraction(1 << 20))) for amount in amounts], 0
-        )
+        goal = np.nextafter([float(min(x / self.unit, Fraction(1 << 20))) for x in amounts], 0)
         waiting: list[Choices] = []
         for cases in itertools.chain(search.open_cases(self.units(shard), goal), [None]):
             waiting += [] if cases is None else [cases]

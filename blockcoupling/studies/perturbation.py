@@ -75,9 +75,8 @@ class Perturbation:
     def piece(self, low: Fraction, high: Fraction) -> Piece:
         bends: list[Fraction] = []
         if (rate := self._rate) and high <= 1:
-            bends.append(
-                (high - low) ** 2 * self.most**2 * rate * (max(rate, Fraction(1)) + 2 * rate)
-            )
+            factor = rate * (max(rate, Fraction(1)) + 2 * rate)
+            bends.append((high - low) ** 2 * self.most**2 * factor)
         if low == 0:
             change = high / (1 + high) if self.span.family == "hard-core" else self.mean(high)
             return Piece(min(bends, default=None), shift=2 * change)

@@ -138,10 +138,10 @@ def test_long_parameters_pass(tmp_path):
         ("seven", "classes.MAX_COUNTING_STEPS"),
         ("seven", "laws.MAX_TABLE_BYTES"),
         ("seven", "estimates.MAX_SECONDS"),
-        ("seven", "methods.flow.task.MAX_STATES"),
+        ("seven", "states.MAX_LISTED"),
         ("seven", "methods.flow.greedy.MAX_LINKS"),
         ("free", "statement.MAX_BOXES"),
-        ("columns", "methods.column.columns.MAX_END_ENTRIES"),
+        ("columns", "columns.side.MAX_ENTRIES"),
     ],
 )
 def test_force_lifts_every_limit_on_time_or_size(name, limit, tmp_path, monkeypatch):

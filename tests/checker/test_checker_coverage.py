@@ -57,12 +57,11 @@ def test_a_lost_pair(verdict, monkeypatch):
 def test_a_lost_option(verdict, monkeypatch):
     whole = classes.Options.__init__
 
-    def without_last(self, model, effects):
-        whole(self, model, dict(list(effects.items())[:-1]) or effects)
+    def without_first(self, model, effects):
+        whole(self, model, effects)
+        self.falling[0] |= 1 if len(self.vectors) > 1 else 0  # as if it were never canonical
 
-    monkeypatch.setattr(classes.Options, "__init__", without_last)
-    # Under twins the column tables would trip over the gap before the guard does.
-    monkeypatch.setitem(CLAIMS, "column", (SKEW, 2, 4))
+    monkeypatch.setattr(classes.Options, "__init__", without_first)
     assert_noticed(verdict)
 
 

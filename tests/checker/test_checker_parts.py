@@ -155,7 +155,7 @@ def test_the_greedy_coupling_settles_a_case_only_within_its_exact_cost(seed, sim
     costs = exact_greedy(space, pair, spins_of(bundles, chosen[0, 1:]), rounds)
 
     def settled(budgets):
-        greedy = Greedy(Space(view, dict(zip(measures, budgets, strict=True))), rounds)
+        greedy = Greedy(Space(view, dict(zip(measures, budgets, strict=True))), rounds, ())
         return len(greedy.unsettled(pair, bundles, chosen[:, 1:])) == 0
 
     assert settled([cost + Fraction(1, 10**10) for cost in costs]) or extreme

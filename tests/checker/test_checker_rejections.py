@@ -38,7 +38,7 @@ def test_honest_certificates_pass(name, tmp_path):
 
 FLOOR = ("positions", 0, "cuts", 0)
 EDITS = [
-    ("seven", ("format",), 3, "unknown format version"),
+    ("seven", ("format",), 4, "unknown format version"),
     ("seven", ("format",), True, "must be an integer"),
     ("seven", ("problem", "schedule"), {}, "unknown field"),
     ("seven", ("problem", "criterion"), "other", "must be one of"),
@@ -222,11 +222,11 @@ def test_an_undefined_move(q, rows, columns, upper, tmp_path):
 @pytest.mark.parametrize(
     ("q", "rows", "columns", "method", "expected"),
     [
-        (6, 6, 8, "flow", "states"),
-        (6, 2, 24, "column", "cases"),
-        (5, 3, 4, "flow", "states"),
+        (6, 6, 8, "flow", "assignments"),
+        (6, 2, 24, "column", "boundaries"),
+        (5, 3, 4, "flow", "--force"),
         (6, 3, 3, "flow", "--force"),
-        (5, 3, 7, "column", "--force"),
+        (5, 3, 9, "column", "--force"),
     ],
 )
 def test_a_huge_problem_is_refused(q, rows, columns, method, expected, tmp_path):

@@ -54,7 +54,8 @@ class Search:
         fixed = root.far.strip.touching(0)
         for start in [fixed, *(start for start in root.far.starts[:-1] if start > fixed)]:
             first = [0, *far[:start]] if self._straddles else far[:start]
-            if Classes([bundles[b] for b in first]).count >= LEAST_PREFIXES:
+            self._prefixes = Classes([bundles[b] for b in first]).count
+            if self._prefixes >= LEAST_PREFIXES:
                 break
         rest = [b for b in (*range(1, len(bundles)), 0) if b not in (*first, *far, *near)]
         self._order, self._start = [*first, *near, *rest], start
@@ -154,4 +155,6 @@ class Search:
         states = min(model.q ** max(sizes), 2 * self.root.column.size * model.q)
         a_case = 3e-11 * states**2 if self.root.by_site else 3e-10 * states
         seconds = 1e-5 + count_choices(self.inner) * a_case / 3 ** max(0, len(sizes) - 4)
-        return seconds, min(max(256, 4 / seconds), 2**21 / self.root.column.size)
+        # Families take turns within a prefix, while its tables are still kept.
+        a_turn = min(4 / seconds, self.units.count / self._prefixes / 3)
+        return seconds, min(max(256, 0.02 / seconds, a_turn), 2**21 / self.root.column.size)

@@ -30,8 +30,9 @@ class FlowMethod(Method):
         if isinstance(task, Search):
             seconds, units = task.speed()
             return OPEN_CASES_FACTOR * seconds, units / OPEN_CASES_FACTOR
-        states = task.space.size
-        if states > FEW_STATES:  # a boundary seldom has more different spins than half its sites
-            used = len(task.space.view.boundary) // 2 + 2
-            states = len(task.space.live_states(task.alike_under(-1 << used)))
+        # A boundary seldom has more different spins than half its sites.
+        alike = task.alike_under(-1 << len(task.space.view.boundary) // 2 + 2)
+        states, is_sparse = task.space.size, alike or task.space.view.problem.model.is_hard_core
+        if states > FEW_STATES and is_sparse:
+            states = len(task.space.live_states(alike))
         return (states + 500) * 1.5e-9, max(8, 2**27 / (states + 4096))

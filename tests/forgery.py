@@ -101,7 +101,7 @@ def drop_floors(document):
 
 def rebalance(document):
     """What a careful forger would do: make the totals, the count and the verdict fit."""
-    criterion = read_criterion(document["problem"])
+    criterion = read_criterion(document["problem"], document.get("symmetries", ()))
     document["criterion"] = document["problem"]["criterion"]
     document["weights"] = list(document["problem"]["weights"])
     for side, follows in (("lower", document["mixture"] is None), ("upper", document["upper"])):
