@@ -73,7 +73,7 @@ class Search:
             yield rows, *self._bounds(rows, goal, care)
             return
         step = steps.step(len(rows.prefix))
-        if self._far.ratio(rows.prefix) <= MAX_RATIO:
+        if self._far.is_direct(rows.prefix) and self._far.ratio(rows.prefix) <= MAX_RATIO:
             is_open = self._open(rows, *self._bounds(rows, goal, Care(tries=1)), goal)
         else:
             is_open = rows.ties[:, None] & step.falls == 0

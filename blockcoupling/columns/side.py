@@ -68,6 +68,11 @@ class Side:
         assert ratios is not None
         return float(ratios.max())
 
+    def is_direct(self, prefix: Choice) -> bool:
+        """Whether its costs need no tables from further down than its children."""
+        child = (*prefix, *self.steps.step(len(prefix)).options[0].tolist())
+        return self.steps.is_last(child) or self._is_settled(prefix) or self._is_settled(child)
+
     def beyond(self, prefix: Choice, is_rough: bool = False) -> tuple[Beyond, Table]:
         """With a lane for each child of the prefix, and the place of each child among them.
 

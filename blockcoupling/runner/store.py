@@ -27,6 +27,7 @@ class Store:
 
     def __init__(self, room: int) -> None:
         self._room, self._level, self._lock = room, 0.0, threading.Lock()
+        self._spare = room // 16  # freed at once, so that the entries are seldom sorted
         self._entries: dict[Hashable, _Entry] = {}
 
     def get(self, make: Callable[..., T], *arguments: Hashable) -> T:
@@ -51,9 +52,10 @@ class Store:
     def _make_room(self, size: int) -> None:
         with self._lock:
             self._room -= size
-            while self._room < 0:
-                key, entry = min(self._entries.items(), key=lambda item: item[1].priority)
-                if entry.priority == math.inf:  # all are still being made
+            if self._room >= 0:
+                return
+            for key, entry in sorted(self._entries.items(), key=lambda item: item[1].priority):
+                if self._room >= self._spare or entry.priority == math.inf:  # still being made
                     break
                 del self._entries[key]
                 self._room, self._level = self._room + entry.size, entry.priority

@@ -11,7 +11,7 @@
 #define EACH(l, width) _Pragma("omp simd") for (int l = 0; l < (width); l++)
 
 /* Mass that is charged as left over in every lane, to cover all rounding. */
-#define MARGIN 0x1p-28
+#define MARGIN 0x1p-24
 
 /* The states that either law can have, and their factors. */
 typedef struct {

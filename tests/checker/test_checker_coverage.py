@@ -57,11 +57,13 @@ def test_a_lost_pair(verdict, monkeypatch):
 def test_a_lost_option(verdict, monkeypatch):
     whole = classes.Options.__init__
 
-    def without_first(self, model, effects):
-        whole(self, model, effects)
-        self.falling[0] |= 1 if len(self.vectors) > 1 else 0  # as if it were never canonical
+    def without_last(self, model, effects):
+        whole(self, model, dict(list(effects.items())[:-1]) or effects)
 
-    monkeypatch.setattr(classes.Options, "__init__", without_first)
+    monkeypatch.setattr(classes.Options, "__init__", without_last)
+    # Under twins, listing the options' images would trip over the gap before the guard does.
+    monkeypatch.setitem(CLAIMS, "flow", (SKEW, 1, 2))
+    monkeypatch.setitem(CLAIMS, "column", (SKEW, 2, 4))
     assert_noticed(verdict)
 
 

@@ -19,7 +19,7 @@ from blockcoupling.prover import prove
 def test_json_fields_stand_in_the_certificate_too(command, tmp_path):
     code, out, err = command("verify -q 7 --block 2x2 --exact --json -o seven.json")
     shown, stored = json.loads(out), json.loads((tmp_path / "seven.json").read_text())
-    assert (code, err, stored["format"], shown["cases"]) == (0, "", 2, 2185)
+    assert (code, err, stored["format"], shown["cases"]) == (0, "", 3, 2185)
     assert shown["lower"] == shown["upper"] == "13446841/15459696"
     for key in ("verdict", "criterion", "lower", "upper", "weights", "cases"):
         assert shown[key] == stored[key]
@@ -82,7 +82,7 @@ def test_outcomes(command, line, code, text):
         ("-q 7 --block 0x2", "at least 1"),
         ("-q 7 --block 50x50", "2500 sites"),
         ("-q 7 --block 6x6", "limit"),
-        ("-q 64 --block 2x3", "no method"),
+        ("-q 64 --block 3x3", "no method"),
         ("-q 7 --block 2x2x2", "written like 2x2"),
         ("-q 7 --block '0,0 0,1 0,0'", "repeats site 0,0"),
         ("-q 5 --block 3x5 --criterion random -o missing/five.json", "cannot write"),
@@ -175,7 +175,7 @@ def test_searched_weights_can_be_given_back():
 
 @pytest.mark.parametrize(
     ("field", "value"),
-    [("upper", "1/2"), ("verdict", "refuted"), ("format", 3), ("positions", []), ("problem", None)],
+    [("upper", "1/2"), ("verdict", "refuted"), ("format", 4), ("positions", []), ("problem", None)],
 )
 def test_an_inconsistent_certificate_does_not_open(tmp_path, field, value):
     document = json.loads(bc.verify(bc.colourings(9), "1x1").to_bytes())

@@ -4,6 +4,7 @@ import math
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 import blockcoupling as bc
@@ -40,7 +41,7 @@ def law(problem, span, spins, lam):
             weights.append(0 if (1, 1) in pairs else lam ** sum(x))
         else:
             weights.append(lam ** sum(a == b for a, b in pairs) * float(span.field) ** x.count(1))
-    return [weight / sum(weights) for weight in weights]
+    return np.array(weights, float) / sum(weights)
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -56,15 +57,20 @@ def test_a_law_stays_as_close_to_its_knots_as_the_lemmas_say(seed):
     perturbation = Perturbation(span, problem.task)
     for _ in range(10):
         spins = [rng.choice([0, 0, 1, q - 1, None]) for _ in problem.task.geometry.boundary]
-        s = rng.random()
-        left, right = (law(problem, span, spins, float(end)) for end in (low, high))
-        inside = law(problem, span, spins, low ** (1 - s) * high**s)
-        gaps = (m - (1 - s) * a - s * b for m, a, b in zip(inside, left, right, strict=True))
-        # Each of a case's two laws may use half of the allowance.
-        assert sum(map(abs, gaps)) / 2 <= s * (1 - s) * perturbation.piece(low, high).bend / 2
+        lam = low + (high - low) * Fraction(rng.random())
+        left, inside, right = (law(problem, span, spins, float(x)) for x in (low, lam, high))
+        # The lemmas mix the knots in proportion to lambda or to its logarithm.
+        shares = math.log(lam / low) / math.log(high / low), float((lam - low) / (high - low))
+        errors = [np.abs(inside - (1 - s) * left - s * right).sum() / (s - s * s) for s in shares]
+        # Each of a case's two laws may use half of the allowance, in total variation.
+        assert min(errors) <= perturbation.piece(low, high).bend
         if family == "potts" and perturbation.reaches_zero:
             gaps = (a - b for a, b in zip(law(problem, span, spins, 0), right, strict=True))
             assert sum(map(abs, gaps)) / 2 <= perturbation.piece(0, high).shift / 2 + 1e-12
+        if family == "potts" and (bend := perturbation.piece(0, high).bend):
+            s, empty = float(lam / high) / 2, law(problem, span, spins, 0)
+            gaps = law(problem, span, spins, float(lam) / 2) - (1 - s) * empty - s * right
+            assert np.abs(gaps).sum() <= s * (1 - s) * bend
 
 
 CERTIFIED = [

@@ -105,7 +105,7 @@ class Search:
         each = count_choices(root.far.strip.bundles[len(prefix) + len(chosen) :])
         is_last, met = root.far.is_last(prefix), np.zeros((len(cases), step.lanes), dtype=bool)
         lanes = np.arange(step.lanes)
-        if root.far.ratio(prefix) <= MAX_RATIO:
+        if root.far.is_direct(prefix) and root.far.ratio(prefix) <= MAX_RATIO:
             bounds, lanes = root.bounds(
                 laws, prefix, self._budgets, self._retries if is_last else 1
             )

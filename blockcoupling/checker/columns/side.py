@@ -57,6 +57,11 @@ class Side:
         ratios = None if self.is_last(prefix) else self._weights(self._least(prefix)[0])[1]
         return 1.0 if ratios is None else float(ratios.max())
 
+    def is_direct(self, prefix: Prefix) -> bool:
+        """Whether its costs need no tables from further down than its children."""
+        child = (*prefix, *self.step(len(prefix)).options[0].tolist())
+        return self.is_last(child) or self._fixes_next_laws(prefix) or self._fixes_next_laws(child)
+
     def beyond(self, prefix: Prefix, rough: bool = False) -> tuple[Beyond, Indices]:
         """With a lane for each child, and which that is. Rough lanes share their worst costs."""
         least, states, lanes = self._least(prefix)
@@ -129,7 +134,7 @@ class Side:
         by_site, given = self.sides.by_site, self.given
         if not self.rest:
             costs = np.zeros((given.pairs.shape[1], int(not by_site)), dtype=np.float32)
-        elif self.is_last(least) or self._fixes_next_laws(least, self.rest):
+        elif self.is_last(least) or self._fixes_next_laws(least):
             costs = self._recursion(least, self.rest)
         else:
             each = [
@@ -142,12 +147,12 @@ class Side:
     def _worst(self, least: Prefix) -> tuple[Singles]:
         return self.sides.large.get(self._table, least)[1:]
 
-    def _fixes_next_laws(self, prefix: Prefix, rest: "Side") -> bool:
+    def _fixes_next_laws(self, prefix: Prefix) -> bool:
         """Whether each child gives phi of the next column, and its R closely enough."""
         known = len(prefix) + self.step(len(prefix)).options.shape[1]
-        if len(prefix) < self._own or known < self.strip.touching(1):
+        if len(prefix) < self._own or known < self.strip.touching(1) or not self.rest:
             return False
-        return rest.ratio(prefix[self._own :]) <= MAX_RATIO
+        return self.rest.ratio(prefix[self._own :]) <= MAX_RATIO
 
     def _recursion(self, prefix: Prefix, rest: "Side") -> Singles:
         by_site, step, is_last = self.sides.by_site, self.step(len(prefix)), self.is_last(prefix)
