@@ -1,73 +1,74 @@
 """The column method beside the same recursion with POT's network simplex, for five colours.
 
-POT solves a sample of the transport problems: table entries and cases. Its time for a whole proof
-is extrapolated from them, for as many problems as the product solves, and leaves out building
-the laws. Both run on one core.
+The peer has every table entry and every case to solve, up to symmetry. Its time is extrapolated
+from a sample, and leaves out building the laws. Both run on one core.
 """
 
 import time
-from fractions import Fraction
+from unittest.mock import patch
 
 import numpy as np
 import ot
-from blockcoupling.methods.column.couplers import Laws
-from blockcoupling.methods.column.shards import Recursion
 
 import blockcoupling as bc
-from blockcoupling.methods.column.proof import prove
-from blockcoupling.methods.goal import Goal
-from blockcoupling.problem.effort import Effort
-from blockcoupling.problem.task import Task
+from blockcoupling.columns import search, side
+from blockcoupling.columns.coupler import Care, Coupler
 
 BLOCKS = ("2x4", "3x3", "3x4")
-SAMPLES = 500
+SAMPLES = 20
 
 
-def peer_seconds(laws: Laws, cost: np.ndarray, rng: np.random.Generator) -> float:
-    """POT's mean time for one row and lane, with the common mass already removed."""
-    seconds = 0.0
-    for first, second in zip(laws.first, laws.second, strict=True):
-        beyond = laws.beyond[:, rng.integers(laws.beyond.shape[1])]
-        difference = first * beyond / (first @ beyond) - second * beyond / (second @ beyond)
-        up, down = difference > 1e-14, difference < -1e-14
-        if up.any() and down.any():
-            given = difference[up], -difference[down], cost[np.ix_(up, down)]
-            start = time.process_time()
-            ot.emd2(*given, check_marginals=False)
-            seconds += time.process_time() - start
-    return seconds / len(laws.first)
+def prove(block: str) -> bc.Result:
+    with bc.Runner(1, cache=False) as runner:
+        options = {"criterion": "random", "method": "column", "target": 2, "runner": runner}
+        return bc.verify(bc.colourings(5), block, **options)
 
 
-def peer(task: Task) -> tuple[int, float]:
-    """The number of transport problems in a proof, and POT's time for them."""
-    recursion, rng = Recursion(task), np.random.default_rng(0)
-    tables, corner = recursion.tables, recursion.roots[0]
-    strip = corner.root.strip
-    stage = tables.stage(strip, (1,) * len(corner.ahead))
-    cost = (corner.column.distance + stage.table.envelope).astype(float)
-    rows = (rng.integers(size, size=SAMPLES) for size in (len(corner.pairs), corner.column.options))
-    case = peer_seconds(corner.laws(*rows, stage.beyond), cost, rng)
-    link = corner.column.link(strip.links[0], corner.column)
-    x, y = rng.integers(len(link), size=(2, SAMPLES))
-    entry = peer_seconds(Laws(link[x], link[y], stage.beyond), cost, rng)
-    cases = sum(root.count()[1] * root.lanes for root in recursion.roots)
-    entries = sum(tables.entries(strip, length) for length in range(len(strip.shapes) - 1))
-    return cases + entries, cases * case + entries * entry
+def peer_seconds(coupler: Coupler, row: np.ndarray, lane: int) -> float:
+    """For one problem, with the common mass already removed."""
+    far, near = coupler.far, coupler.near
+    first, second = coupler.factors[row[:2]] * far.weights[:, lane]
+    difference = first / first.sum() - second / second.sum()
+    up, down = difference > 1e-14, difference < -1e-14
+    if not up.any() or not down.any():
+        return 0.0
+    cost = (coupler.column.hamming + far.costs[:, lane % far.costs.shape[1]])[far.place]
+    cost = cost + near.costs[near.place, row[2]] if near else cost
+    given = difference[up], -difference[down], cost[np.ix_(up, down)].astype(float)
+    start = time.process_time()
+    ot.emd2(*given, check_marginals=False)
+    return time.process_time() - start
+
+
+def peer(block: str) -> tuple[int, float]:
+    """The number of transport problems in a proof that prunes nothing, and POT's time for them."""
+    rng, bounds, found = np.random.default_rng(0), Coupler.bounds, []
+
+    def sampling(coupler: Coupler, rows: np.ndarray, care: Care) -> np.ndarray:
+        lanes = coupler.far.weights.shape[1]
+        picks = zip(rng.choice(rows, SAMPLES), rng.integers(lanes, size=SAMPLES), strict=True)
+        each = np.mean([peer_seconds(coupler, *pick) for pick in picks])
+        found.append((len(rows) * lanes, len(rows) * lanes * each))
+        return bounds(coupler, rows, care)
+
+    with (
+        patch.object(Coupler, "bounds", sampling),
+        patch.object(search, "MAX_RATIO", 0),
+        patch.object(side, "MAX_TABLE_RATIO", 0),
+    ):
+        prove(block)
+    count, seconds = np.sum(found, axis=0)
+    return int(count), seconds
 
 
 def main() -> None:
     print("| block | transport problems | beta at most | product | POT, extrapolated | ratio |")
     print("|---|---|---|---|---|---|")
     for block in BLOCKS:
-        problem = bc.state_problem(bc.colourings(5), block, criterion="random")
-        goal = Goal(problem.task, problem.forms, "beta", Effort(target=Fraction(2)), [])
         start = time.process_time()
-        with bc.Runner(1, progress=False) as runner:
-            bounds = prove(goal, runner)
+        beta = np.ceil(float(prove(block).upper) * 1e4) / 1e4
         ours = time.process_time() - start
-        assert bounds is not None
-        count, theirs = peer(problem.task)
-        beta = np.ceil(float(problem.forms.value(bounds)) * 1e4) / 1e4
+        count, theirs = peer(block)
         print(
             f"| {block} | {count:,} | {beta:.4f} | {ours:.2f} s | {theirs:,.0f} s "
             f"| {theirs / ours:,.0f} |"

@@ -6,21 +6,26 @@ solver calls on a random sample of classes, times their number; building its inp
 
 import random
 import resource
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from commands import run
 
 import blockcoupling as bc
 from blockcoupling.boundaries.families import families_of
 from blockcoupling.certificate.result import BlockResult
+from blockcoupling.couplings import spaces
 from blockcoupling.couplings.difference import Difference, difference_of
 
-PEER_SECONDS = 6
+PEER_SECONDS = 3
+SIX_COMMAND = "verify -q 6 --block 2x3 --criterion tiling --weights 7,2,7,7,2,7 --exact -j1"
 EXACT = {"criterion": "random", "exact": True}
 SIX = {"criterion": "tiling", "weights": "7,2,7,7,2,7", "exact": True}
 PROBLEMS: list[tuple[str, bc.Model, str, dict[str, Any]]] = [
@@ -41,6 +46,12 @@ PROBLEMS: list[tuple[str, bc.Model, str, dict[str, Any]]] = [
         bc.hard_core("0.4"),
         "4x5",
         {"criterion": "random", "lattice": "triangular"},
+    ),
+    (
+        "hard-core, 0.4, triangular 4x5, exact",
+        bc.hard_core("0.4"),
+        "4x5",
+        EXACT | {"lattice": "triangular"},
     ),
     ("hard-core, 1, 4x5, exact", bc.hard_core(1), "4x5", EXACT),
 ]
@@ -107,7 +118,7 @@ def peer_seconds(result: BlockResult, call: Callable[..., Callable[[], None]]) -
     rng, task, uppers = random.Random(0), result.problem.task, result.by_position("upper")
     families = families_of(task)
     times, deadline = [], time.process_time() + PEER_SECONDS
-    while time.process_time() < deadline or len(times) < 20:
+    while time.process_time() < deadline or len(times) < 10:
         (family,) = rng.choices(families, [family.count for family in families])
         number = rng.randrange(family.count)
         case = family.case(family.choices(number, number + 1)[0])
@@ -122,9 +133,13 @@ def main() -> None:
     # Peak memory is inherited by child processes, so the product runs before any peer is loaded.
     runs = [in_fresh_process("verify", *problem[1:]) for problem in PROBLEMS]
     _, lower_seconds, lower_peak = in_fresh_process("influence", bc.colourings(6), "3x3", {})
+    usage = run(sys.executable, SIX_COMMAND, Path.cwd())[1]
+    problems = [*PROBLEMS, ("6 colours, 2x3, tiling, exact: the command, with start-up",)]
+    runs.append((runs[1][0], usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
+    spaces.SMALL_PRODUCT = 2**62  # the peers get plain states, not orbits
     print("| problem | classes | product | peak | peer | a class (sample) | in all | ratio |")
     print("|---|---|---|---|---|---|---|---|")
-    for (name, *_), (result, seconds, peak) in zip(PROBLEMS, runs, strict=True):
+    for (name, *_), (result, seconds, peak) in zip(problems, runs, strict=True):
         peer = "HiGHS" if result.criterion == "influence" else "POT"
         each, count = peer_seconds(result, highs_call if peer == "HiGHS" else pot_call)
         total = each * result.cases

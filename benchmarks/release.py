@@ -1,7 +1,7 @@
 """Long proofs beside an earlier release, in processor time with one worker.
 
-Usage: release.py EARLIER_PYTHON. Some problems are named. The others are drawn with a fixed seed,
-and kept if the earlier release plans 3 to 150 seconds for them.
+Usage: release.py EARLIER_PYTHON. Some problems are named. The others are in drawn.txt. Without that
+file they are drawn with a fixed seed, and kept if the earlier release plans 3 to 60 seconds.
 """
 
 import itertools
@@ -31,7 +31,8 @@ PLANNED = [
     "-q 64 --block 2x3",
     "--model clock6.toml --block 3x3 --criterion random",
 ]
-DRAWN, LEAST_SECONDS, MOST_SECONDS = 16, 3, 150
+DRAWN, LEAST_SECONDS, MOST_SECONDS = 12, 3, 60
+PLANNING_SECONDS = 5
 BLOCKS = {
     "square": ["1x5", "1x6", "2x3", "2x4", "2x5", "3x3", "3x4", "4x4"],
     "triangular": ["1x3", "1x4", "2x2", "2x3", "3x3", "3x4", "4x4"],
@@ -58,17 +59,21 @@ def draw(rng: random.Random) -> str:
     return f"{problem} --criterion {criterion}" + rng.choice(["", "", "", " --exact"])
 
 
-def planned(python: str, words: str, folder: Path) -> float | None:
+def planned(python: str, words: str, folder: Path, limit: int = 60) -> float | None:
     command = [python, "-m", "blockcoupling", "plan", *shlex.split(words), "-j1", "--json"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    return None if done.returncode else json.loads(done.stdout)["seconds"]
+    try:
+        options = {"cwd": folder, "stderr": subprocess.DEVNULL, "timeout": limit}
+        return json.loads(subprocess.check_output(command, **options))["seconds"]
+    except subprocess.SubprocessError:
+        return None
 
 
 def drawn(earlier: str, folder: Path) -> Iterator[str]:
     rng = random.Random(15)
     for words in iter(lambda: draw(rng), None):
-        if LEAST_SECONDS <= (planned(earlier, words, folder) or 0) <= MOST_SECONDS:
-            yield f"verify {words}"
+        plan = planned(earlier, words, folder, PLANNING_SECONDS)
+        if plan and LEAST_SECONDS <= plan <= MOST_SECONDS:
+            yield f"verify {words}\n"
 
 
 def seconds(python: str, words: str, folder: Path) -> float | None:
@@ -91,11 +96,13 @@ def main(earlier: str) -> None:
         for folder in old, new:
             matrix = [CLOCK[-s:] + CLOCK[:-s] for s in range(len(CLOCK))]
             (folder / "clock6.toml").write_text(f"interaction = {json.dumps(matrix)}")
+        if not (kept := Path(__file__).with_name("drawn.txt")).exists():
+            kept.write_text("".join(itertools.islice(drawn(earlier, old), DRAWN)))
         for words in PLANNED:
             plan = planned(earlier, words, old)
             now = seconds(sys.executable, f"verify {words}", new)
             row(f"verify {words}", plan, now, "planned: ")
-        for words in itertools.chain(itertools.islice(drawn(earlier, old), DRAWN), NAMED):
+        for words in kept.read_text().splitlines() + NAMED:
             row(words, seconds(earlier, words, old), seconds(sys.executable, words, new))
 
 

@@ -82,7 +82,7 @@ def test_outcomes(command, line, code, text):
         ("-q 7 --block 0x2", "at least 1"),
         ("-q 7 --block 50x50", "2500 sites"),
         ("-q 7 --block 6x6", "limit"),
-        ("-q 64 --block 3x3", "no method"),
+        ("-q 64 --block 3x3", "too wide"),
         ("-q 7 --block 2x2x2", "written like 2x2"),
         ("-q 7 --block '0,0 0,1 0,0'", "repeats site 0,0"),
         ("-q 5 --block 3x5 --criterion random -o missing/five.json", "cannot write"),

@@ -112,7 +112,7 @@ def test_no_claim_below_the_exact_value_passes(model, options, is_screened, monk
 
 def test_a_steep_potential_on_listed_states(monkeypatch, tmp_path):
     monkeypatch.setattr(spaces, "SMALL_PRODUCT", 0)
-    document = document_of(LISTED[3][0], criterion="random", **LISTED[3][1])
+    document = document_of(bc.colourings(12), criterion="random")
     assert any(floor.get("listed") for entry in document["positions"] for floor in entry["cuts"])
     document["potentials"] = [[2 * x for x in f] for f in document["potentials"]]
     assert "not Lipschitz" in reason(tmp_path, document)

@@ -55,8 +55,13 @@ def pass_work(task: Task) -> int:
 
 def is_small(task: Task) -> bool:
     """Whether the exact value costs next to nothing."""
-    fits = all(most_states(task, family.view) <= MAX_STATES for family in families_of(task))
-    return fits and greedy_work(task) <= EXACT_BY_DEFAULT_WORK
+    families = families_of(task)
+    if any(most_states(task, family.view) > MAX_STATES for family in families):
+        return False
+    work = greedy_work(task)
+    if has_many_twins(task.model):  # an exact check saves less by them than the greedy coupling
+        work = sum(family.count * task.model.q ** len(family.graph.kept) for family in families)
+    return work <= EXACT_BY_DEFAULT_WORK
 
 
 def solve_work(family: Family) -> int:
