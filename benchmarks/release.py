@@ -1,7 +1,7 @@
 """Long proofs beside an earlier release, in processor time with one worker.
 
 Usage: release.py EARLIER_PYTHON. Some problems are named. The others are in drawn.txt. Without that
-file they are drawn with a fixed seed, and kept if the earlier release plans 3 to 60 seconds.
+file they are drawn with a fixed seed, and kept if the earlier release plans 3 to 100 seconds.
 """
 
 import itertools
@@ -31,7 +31,7 @@ PLANNED = [
     "-q 64 --block 2x3",
     "--model clock6.toml --block 3x3 --criterion random",
 ]
-DRAWN, LEAST_SECONDS, MOST_SECONDS = 12, 3, 60
+DRAWN, LEAST_SECONDS, MOST_SECONDS = 7, 3, 100
 PLANNING_SECONDS = 5
 BLOCKS = {
     "square": ["1x5", "1x6", "2x3", "2x4", "2x5", "3x3", "3x4", "4x4"],

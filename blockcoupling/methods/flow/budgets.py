@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from blockcoupling.couplings.difference import difference_of
 from blockcoupling.couplings.floors import Floor
-from blockcoupling.methods.flow.work import is_small, pass_work, screen_of, solving_work
+from blockcoupling.methods.flow.work import greedy_work, is_small, pass_work, solving_work
 from blockcoupling.methods.goal import Goal, shortened
 from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import Bounds
@@ -15,7 +15,8 @@ from blockcoupling.problem.forms import Bounds
 # Shares of the lower bound, and of the room between it and 1, tried from the least.
 NEAR = [Fraction(1, 100), Fraction(1, 25), Fraction(1, 8), Fraction(1, 2)]
 LADDER = [Fraction(1, 4), Fraction(1, 2), Fraction(3, 4), Fraction(15, 16), Fraction(63, 64)]
-SCREENED = Fraction(1, 6)
+# A budget near the floors takes every round of the greedy coupling, so several times as long.
+SHORT_PASS_WORK = 2 * 10**8
 NEGLIGIBLE_WORK = 3 * 10**8
 # The formulas are rough, so the lowest rung is given up only if it seems to cost this many times
 # as much as a higher one.
@@ -47,8 +48,8 @@ def _cheap_target(goal: Goal, budgets: Bounds) -> Fraction:
     """A value between that of `budgets` and 1, as low as exact solves can afford."""
     least = goal.forms.value(budgets)
     near = [min(least * share, (1 - least) / 8) for share in NEAR]
-    if screen_of(goal.task):  # it settles nearly all cases only with this much room
-        near = [min(least * SCREENED, (1 - least) * LADDER[0])]
+    if greedy_work(goal.task) > SHORT_PASS_WORK:
+        near = []
     rooms = {*near, *((1 - least) * share for share in LADDER)} - {0}
     targets = [shortened(least + room, room / 10) for room in sorted(rooms)]
     works = solving_work(goal.task, [goal.loosened(budgets, target) for target in targets])
