@@ -24,9 +24,10 @@ def entries() -> list[tuple[Path, dict[str, Any]]]:
     ]
 
 
-def run(*words: str | os.PathLike[str], codes: tuple[int, ...] = (0,)) -> None:
+def run(folder: Path, *words: str | os.PathLike[str], codes: tuple[int, ...] = (0,)) -> None:
     command = [sys.executable, "-m", "blockcoupling", *words]
-    if (done := subprocess.run(command, stdout=subprocess.PIPE, text=True)).returncode not in codes:
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, text=True)
+    if done.returncode not in codes:
         sys.exit(f"{done.stdout}{words[0]} exited with {done.returncode}")
 
 
@@ -59,11 +60,11 @@ def main() -> None:
         print(path.relative_to(HERE), flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             fresh = Path(scratch, path.name) if arguments.check else path
-            run("verify", *entry["arguments"], "-o", fresh, codes=(0, 3, 4))
+            run(path.parent, "verify", *entry["arguments"], "-o", fresh, codes=(0, 3, 4))
             if fresh.read_bytes() != path.read_bytes():
                 sys.exit(f"{path.name} differs from what its arguments give")
         if arguments.check:
-            run("check", path)
+            run(path.parent, "check", path)
     if not arguments.check:
         (HERE / "README.md").write_text(readme(), encoding="utf-8")
     elif readme() != (HERE / "README.md").read_text(encoding="utf-8"):
