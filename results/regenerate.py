@@ -31,15 +31,25 @@ def run(folder: Path, *words: str | os.PathLike[str], codes: tuple[int, ...] = (
         sys.exit(f"{done.stdout}{words[0]} exited with {done.returncode}")
 
 
+def regenerate(path: Path, words: list[str], only_compare: bool) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        fresh = Path(scratch, path.name) if only_compare else path
+        run(path.parent, "verify", *words, "-o", fresh, codes=(0, 3, 4))
+        if fresh.read_bytes() != path.read_bytes():
+            sys.exit(f"{path.name} differs from what its arguments give")
+
+
 def readme() -> str:
     """The page as it stands, with its table rebuilt from the certificates."""
     rows = []
     for path, entry in entries():
         if path.parent == HERE:
             result, words = bc.read_certificate(path), shlex.join(entry["arguments"])
+            since = f" (release {entry['release']})" if "release" in entry else ""
             outcome = f"{result.verdict}: {result.bracket.split(' (')[0]}"
             rows.append(
-                f"| [{path.name}]({path.name}) | {outcome} | {entry['proves']} | `{words}` |\n"
+                f"| [{path.name}]({path.name}) | {outcome} | {entry['proves']} "
+                f"| `{words}`{since} |\n"
             )
     page = (HERE / "README.md").read_text(encoding="utf-8")
     return page.split(TABLE_HEAD)[0] + TABLE_HEAD + "".join(rows)
@@ -58,11 +68,8 @@ def main() -> None:
         if arguments.quick and entry.get("long"):
             continue
         print(path.relative_to(HERE), flush=True)
-        with tempfile.TemporaryDirectory() as scratch:
-            fresh = Path(scratch, path.name) if arguments.check else path
-            run(path.parent, "verify", *entry["arguments"], "-o", fresh, codes=(0, 3, 4))
-            if fresh.read_bytes() != path.read_bytes():
-                sys.exit(f"{path.name} differs from what its arguments give")
+        if "release" not in entry:
+            regenerate(path, entry["arguments"], only_compare=arguments.check)
         if arguments.check:
             run(path.parent, "check", path)
     if not arguments.check:
