@@ -101,7 +101,7 @@ def test_outcomes(command, line, code, text):
         ("-q 7 --weights 1,2,0,1", "positive"),
         ("-q 7 --weights 1,2,2,1 --criterion random", "equal weights"),
         ("-q 7 --target -1", "negative"),
-        ("-q 7 --boundary free --method column", "cannot be used"),
+        ("-q 12 --block 3x3 --method column", "cannot be used"),
     ],
 )
 def test_bad_input_names_its_cause(command, line, cause):

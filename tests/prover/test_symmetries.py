@@ -3,6 +3,7 @@
 import json
 import random
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from forgery import check, drop_floors, one_core, reason, scale_uppers
@@ -110,9 +111,8 @@ def test_no_claim_below_the_exact_value_passes(model, options, is_screened, monk
     assert "exceeds" in reason(tmp_path, lowered)
 
 
-def test_a_steep_potential_on_listed_states(monkeypatch, tmp_path):
-    monkeypatch.setattr(spaces, "SMALL_PRODUCT", 0)
-    document = document_of(bc.colourings(12), criterion="random")
+def test_a_steep_potential_on_listed_states(tmp_path):
+    document = json.loads((Path(__file__).parents[1] / "formats/3/listed.json").read_text())
     assert any(floor.get("listed") for entry in document["positions"] for floor in entry["cuts"])
     document["potentials"] = [[2 * x for x in f] for f in document["potentials"]]
     assert "not Lipschitz" in reason(tmp_path, document)

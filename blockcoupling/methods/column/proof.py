@@ -13,6 +13,7 @@ from blockcoupling.gibbs.law import Floats
 from blockcoupling.gibbs.orbits import orbits_of
 from blockcoupling.methods.base import Upper
 from blockcoupling.methods.goal import Goal
+from blockcoupling.problem.effort import Effort
 from blockcoupling.problem.forms import Bounds
 from blockcoupling.problem.numbers import decimal_text, round_up
 from blockcoupling.problem.task import Task
@@ -126,4 +127,6 @@ def prove(goal: Goal, runner: Runner) -> Upper:
     is_tight = on_course(proved, LEAST_SLACK) and not on_course(proved, maxima.slack)
     is_tight |= value(proved, LEAST_SLACK) < 1 <= value(proved, maxima.slack)
     bounds = maxima.bounds(proved, LEAST_SLACK if is_tight else maxima.slack)
-    return Upper(bounds, layouts=maxima.forest.hints)
+    # Nothing was loosened in a cheap proof, so its value as the target gives it again.
+    same = Effort(target=goal.forms.value(bounds)) if is_cheap(task) else None
+    return Upper(bounds, effort=same, layouts=maxima.forest.hints)
