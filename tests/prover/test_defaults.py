@@ -54,7 +54,11 @@ def test_a_certificate_with_very_long_numbers_checks():
 @pytest.mark.parametrize(
     ("model", "block", "options"),
     [
-        (bc.hard_core(1), "3x3", {"lattice": EDGES_OF_SQUARE, "criterion": "random", "method": "flow"}),
+        (
+            bc.hard_core(1),
+            "3x3",
+            {"lattice": EDGES_OF_SQUARE, "criterion": "random", "method": "flow"},
+        ),
         (bc.colourings(7), "2x3", {}),
         (bc.colourings(8), "1x3", {"criterion": "tiling"}),
         (bc.potts(3, "0.5"), "2x3", {"criterion": "random"}),
