@@ -145,7 +145,7 @@ class Side:
     def _envelope_of(self, prefix: Choice) -> Table:
         least, states, _ = self._canonical(prefix)
         (envelope,) = self.sides.summaries.get(self._envelope, least)
-        return envelope.take(self.given.place[(*states[self.given.pairs],)], axis=0)
+        return np.asarray(envelope[self.given.place[(*states[self.given.pairs],)]])
 
     def _envelope(self, least: Choice) -> tuple[Table]:
         return (self.sides.tables.get(self._costs, least).envelope,)
