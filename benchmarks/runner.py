@@ -45,7 +45,7 @@ def verify(runner: Runner) -> dict:
 
     for name in ("__init__", "stored", "record", "report", "close"):
         setattr(Journal, name, timed(getattr(Journal, name)))
-    result = bc.verify(bc.colourings(11), "2x3", criterion="random", exact=True, runner=runner)
+    result = bc.verify(bc.colourings(5), "2x4", criterion="random", exact=True, runner=runner)
     return {"answer": str(result.upper), "journal": spent[0]}
 
 
@@ -115,7 +115,7 @@ def main() -> None:
         ("Dask, 2 workers", dask, f"Dask adds {ratio(dask, two) - 1:+.1%}"),
     ]
     table(
-        "`verify -q 11 --block 2x3 --criterion random --exact` | seconds | comparison"
+        "`verify -q 5 --block 2x4 --criterion random --exact` | seconds | comparison"
         " | driver's time in the journal and status",
         [
             (name, f"{run['seconds']:.1f}", remark, f"{run['journal'] / run['seconds']:.2%}")

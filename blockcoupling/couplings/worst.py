@@ -27,6 +27,7 @@ SHARD_NUMBERS = 1 << 23
 # Past this many cases times sites times spins, the first floors come from a search.
 MAX_EXHAUSTIVE_WORK = 10**9
 MAX_MARGINALS_WORK = 5 * 10**8
+BY_SITE_FACTOR = 10  # climbs more often miss the worst case of a single site
 # The bad cases for more twins than this are sought among the cases for so many.
 ENOUGH_TWINS = 9
 STARTS = 192
@@ -38,7 +39,8 @@ def is_exhaustive(task: Task) -> bool:
     """Whether the first floors come from every case."""
     if count_cases(task) * len(task.sites) * task.model.q > MAX_EXHAUSTIVE_WORK:
         return False
-    return task.model.q == 2 or marginals_work(task) <= MAX_MARGINALS_WORK
+    most = MAX_MARGINALS_WORK * (BY_SITE_FACTOR if task.by_site else 1)
+    return task.model.q == 2 or marginals_work(task) <= most
 
 
 def marginals_work(task: Task) -> int:

@@ -15,6 +15,7 @@ from runner_harness import (
     finish,
     forged,
     interrupt,
+    is_gone,
     read_journal,
     wait_until,
     with_file_limit,
@@ -138,7 +139,7 @@ def test_ctrl_c_names_the_command_that_resumes(machine, command, workers):
     code, output, messages = interrupt(process)
     assert (code, output) == (130, "")
     assert f"blockcoupling {' '.join(map(str, words))}\n" in messages
-    assert not any(member.is_running() for member in family)
+    assert all(is_gone(member.pid) for member in family)
     assert not (machine.folder / "out.json").exists()
     assert "interrupted" in finish(machine.command("status"))[1]
 
