@@ -56,9 +56,9 @@ def test_bytes_are_the_same_for_any_workers_processor_and_memory(criterion, monk
 @pytest.mark.parametrize("simd", ["portable", "avx2"])
 @pytest.mark.parametrize("name", ["columns", "columns by site"])
 def test_any_processor_checks(name, simd, monkeypatch, tmp_path):
-    (path := tmp_path / "c.json").write_text(json.dumps(honest(name)[0]))
+    document, _ = honest(name)
     monkeypatch.setenv("BLOCKCOUPLING_SIMD", simd)
-    assert bc.check(path, workers=1).valid
+    assert check(tmp_path, document).valid
 
 
 def test_bounds_lie_a_little_above_the_known_exact_costs():

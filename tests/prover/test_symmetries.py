@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import pytest
-from forgery import check, drop_floors, one_core, reason, scale_uppers
+from forgery import check, drop_floors, prove, reason, scale_uppers
 from oracle import Oracle
 
 import blockcoupling as bc
@@ -28,9 +28,8 @@ MIRRORED = bc.spin_model([[3, 2, 1, 1], [2, 5, 4, 1], [1, 4, 5, 2], [1, 1, 2, 3]
 DIMER = {"block": "0,0,0 0,0,1", "lattice": "hexagonal", "criterion": "random"}
 
 
-def document_of(model, **options):
-    with one_core() as runner:
-        return json.loads(bc.verify(model, exact=True, runner=runner, **options).to_bytes())
+def document_of(model, block, **options):
+    return prove(model, block, options | {"exact": True})[0]
 
 
 @pytest.mark.parametrize(

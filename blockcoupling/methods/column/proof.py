@@ -107,7 +107,8 @@ def prove(goal: Goal, runner: Runner) -> Upper:
     def on_course(worst: list[Floats], slack: Fraction) -> bool:
         return value(worst, slack) < 1 if target is None else value(worst, slack) <= target
 
-    maxima = Maxima(task, is_cheap(task), cases)
+    cheap = is_cheap(task)
+    maxima = Maxima(task, cheap, cases)
     can_refine = not task.by_site and work_of(trees, is_fine=True) <= MAX_FINE_WORK
     if can_refine and not maxima.forest.is_fine and not on_course(maxima.known, SURPRISE):
         maxima = Maxima(task, True, cases)
@@ -119,7 +120,7 @@ def prove(goal: Goal, runner: Runner) -> Upper:
     aim = goal.least + (1 - goal.least) / 4 if target is None or target >= 1 else target
     for passes_left in reversed(range(MAX_PASSES)):
         loosening = 1.0
-        if passes_left and not is_cheap(task) and not goal.effort.exact:
+        if passes_left and not cheap and not goal.effort.exact:
             loosening = max(1.0, float(aim / value(maxima.known, maxima.slack)) * (1 - 2.0**-12))
         proved = maxima.proved(runner, loosening)
         if loosening == 1 or on_course(proved, maxima.slack):
@@ -128,5 +129,5 @@ def prove(goal: Goal, runner: Runner) -> Upper:
     is_tight |= value(proved, LEAST_SLACK) < 1 <= value(proved, maxima.slack)
     bounds = maxima.bounds(proved, LEAST_SLACK if is_tight else maxima.slack)
     # Nothing was loosened in a cheap proof, so its value as the target gives it again.
-    same = Effort(target=goal.forms.value(bounds)) if is_cheap(task) else None
+    same = Effort(target=goal.forms.value(bounds)) if cheap else None
     return Upper(bounds, effort=same, layouts=maxima.forest.hints)

@@ -47,9 +47,8 @@ def next_budgets(goal: Goal) -> tuple[Bounds, Effort]:
 def _cheap_target(goal: Goal, budgets: Bounds) -> Fraction:
     """A value between that of `budgets` and 1, as low as exact solves can afford."""
     least = goal.forms.value(budgets)
-    near = [min(least * share, (1 - least) / 8) for share in NEAR]
-    if greedy_work(goal.task) > SHORT_PASS_WORK:
-        near = []
+    near_shares = NEAR if greedy_work(goal.task) <= SHORT_PASS_WORK else []
+    near = [min(least * share, (1 - least) / 8) for share in near_shares]
     rooms = {*near, *((1 - least) * share for share in LADDER)} - {0}
     targets = [shortened(least + room, room / 10) for room in sorted(rooms)]
     works = solving_work(goal.task, [goal.loosened(budgets, target) for target in targets])

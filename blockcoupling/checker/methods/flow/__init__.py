@@ -30,9 +30,9 @@ class FlowMethod(Method):
         if isinstance(task, Search):
             seconds, units = task.speed()
             return OPEN_CASES_FACTOR * seconds, units / OPEN_CASES_FACTOR
-        # A boundary seldom has more different spins than half its sites.
-        alike = task.alike_under(-1 << len(task.space.view.boundary) // 2 + 2)
-        states, is_sparse = task.space.size, alike or task.space.view.problem.model.is_hard_core
-        if states > FEW_STATES and is_sparse:
+        view, states = task.space.view, task.space.size
+        used = len(view.boundary) // 2 + 2  # a boundary seldom has more different spins
+        alike = task.alike_under(-1 << used)
+        if states > FEW_STATES and (alike or view.problem.model.is_hard_core):
             states = len(task.space.live_states(alike))
         return (states + 500) * 1.5e-9, max(8, 2**27 / (states + 4096))
